@@ -1,0 +1,1 @@
+posse_component(base PUBLIC fmt::fmt)

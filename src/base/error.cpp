@@ -1,0 +1,15 @@
+#include "base/error.hpp"
+
+#include <system_error>
+
+namespace posse {
+
+Error bad_input(const std::string& message) { return {Error::Cause::BadInput, message}; }
+
+Error system_error(std::string_view what, int code) {
+  const bool full = code == ENOSPC || code == EDQUOT;
+  return {full ? Error::Cause::NoSpace : Error::Cause::System,
+          std::string(what) + ": " + std::generic_category().message(code)};
+}
+
+}  // namespace posse

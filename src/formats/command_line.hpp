@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/command.hpp"
+
+namespace posse::formats {
+
+/// A command as the user typed it, with placeholders.
+struct CommandLine {
+  std::vector<std::string> words;
+  /// One name per input column; empty for a column that has only its number.
+  std::vector<std::string> columns;
+  /// Runs a command of one word that holds spaces or shell syntax.
+  std::string shell = "bash";
+};
+
+/// A command line with its placeholders found and made safe.
+class CompiledCommand {
+ public:
+  /// Throws `Error` (bad input) for a command that is wrong or cannot take inputs safely.
+  explicit CompiledCommand(const CommandLine& line);
+
+  [[nodiscard]] const core::Command& command() const { return command_; }
+
+  /// Programs that every task is sure to need, as typed, to be checked before anything runs.
+  [[nodiscard]] const std::vector<std::string>& programs() const { return programs_; }
+
+  /// Fixed words, unquoted, that may name a program or script whose change `--resume` must notice.
+  /// Targets of redirections are left out.
+  [[nodiscard]] const std::vector<std::vector<std::string>>& simple_commands() const {
+    return simple_commands_;
+  }
+
+  /// One task's command for `--dry-run`: text that does the same when pasted into a shell.
+  [[nodiscard]] std::string preview(const core::TaskValues& values) const;
+
+ private:
+  core::Command command_;
+  std::vector<std::string> programs_;
+  std::vector<std::vector<std::string>> simple_commands_;
+};
+
+/// `text` as one shell word, quoted only if it has to be.
+[[nodiscard]] std::string shell_quote(std::string_view text);
+
+}  // namespace posse::formats
