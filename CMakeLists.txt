@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(POSSE_TESTS "Build the unit tests" OFF)
 option(POSSE_FUZZERS "Build the fuzzers (needs clang)" OFF)
+option(POSSE_BENCH "Build the benchmarks' floor programs" OFF)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
@@ -27,4 +28,7 @@ if(POSSE_TESTS)
 endif()
 if(POSSE_FUZZERS)
   add_subdirectory(tests/fuzz)
+endif()
+if(POSSE_BENCH)
+  add_subdirectory(bench)
 endif()

@@ -1,0 +1,1 @@
+"""Posse beside its peers and the floor. Run it with `./dev bench`."""
