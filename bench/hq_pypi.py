@@ -5,7 +5,6 @@ A program of its own, so that the cluster's threads are gone before the next con
 
 import sys
 import time
-from pathlib import Path
 
 from hyperqueue import Job, LocalCluster
 from hyperqueue.cluster import WorkerConfig
@@ -18,7 +17,7 @@ def main(folder: str, workers: str, cores: str, tasks: str, program: str) -> Non
             job.program([program, str(number)], stdout=None, stderr=None)
         return job
 
-    with LocalCluster(Path(folder)) as cluster:
+    with LocalCluster(folder) as cluster:
         for _ in range(int(workers)):
             cluster.start_worker(WorkerConfig(cores=int(cores)))
         client = cluster.client()
