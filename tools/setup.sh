@@ -49,7 +49,8 @@ need_packages() {
   done
   ((${#missing[@]})) || return 0
 
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300
+    -o Dpkg::Use-Pty=0)
   local advice="as root, run: apt-get install ${missing[*]}"
   if ((EUID != 0)); then
     can_sudo || fail "packages are missing and sudo is not available; $advice"
