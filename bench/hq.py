@@ -47,7 +47,9 @@ def _candidates() -> list[Settings]:
 
 def _run_pypi(workers: int, scratch: Path, program: str, tasks: int) -> float:
     arguments = map(str, (scratch, workers, SLOTS // workers, tasks, program))
-    return float(output_of([sys.executable, Path(__file__).with_name("hq_pypi.py"), *arguments]))
+    printed = output_of([sys.executable, Path(__file__).with_name("hq_pypi.py"), *arguments])
+    # The server prints its own details first.
+    return float(printed.splitlines()[-1])
 
 
 def _run_hq(workers: int, streamed: bool, scratch: Path, program: str, tasks: int) -> float:

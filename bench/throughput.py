@@ -15,7 +15,7 @@ def spawn(rig: Rig) -> list[Row]:
     tasks, few_tasks = rig.scaled(20_000), rig.scaled(2_000)
     lines = rig.write_lines("lines", range(1, tasks + 1))
     few_lines = rig.write_lines("few-lines", range(1, few_tasks + 1))
-    settings = hq.best_settings(rig, TRUE, few_tasks)
+    settings = hq.best_settings(rig, TRUE, trial_tasks=rig.scaled(5_000))
     floor, hyperqueue = "floor (vfork, exec, wait)", f"HyperQueue ({settings.label})"
     array = ["--array", f"1-{tasks}", "--", TRUE]
     rates = rig.interleave(
