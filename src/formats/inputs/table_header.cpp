@@ -38,7 +38,7 @@ std::optional<std::size_t> header_after_blank_line(Rows rows) {
   for (std::size_t i = 1; i < std::min(rows.size(), kMaxNotes + 1); ++i) {
     const SampleRow& row = rows[i];
     // With nothing below it, a wide row is more likely a mistake in the table above.
-    const bool supported = i + 1 < rows.size() || widest == 1;
+    const bool supported = i + 1 < rows.size() || (i == 1 && widest == 1);
     if (row.after_blank_line && row.extent > widest && row.filled > 1 && supported &&
         could_be_header(rows.subspan(i))) {
       return i;

@@ -19,15 +19,20 @@ std::string at(const TableStart& start, std::uint64_t line, std::string_view mes
   return fmt::format("{}, line {}: {}", start.name, line, message);
 }
 
-void refuse_known_binary(const TableStart& start) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kFormats = {{
-      {"PK\x03\x04", "an .xlsx or .ods workbook, or another zip file; save the sheet as CSV"},
-      {"\xD0\xCF\x11\xE0", "an .xls workbook; save the sheet as CSV"},
-      {"\x1F\x8B", "compressed with gzip; unpack it, as in --table <(zcat FILE)"},
+void refuse_other_formats(const TableStart& start) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kFormats = {{
+      {"PK\x03\x04", "this is an .xlsx or .ods workbook, or a zip file; save the sheet as CSV"},
+      {"\xD0\xCF\x11\xE0", "this is an .xls workbook; save the sheet as CSV"},
+      {"\x1F\x8B", "this is compressed with gzip; unpack it, as in --table <(zcat FILE)"},
+      {"```", "this is a Markdown code fence; remove the ``` lines around the table"},
   }};
-  for (const auto& [signature, advice] : kFormats) {
-    if (!start.text.starts_with(signature)) continue;
-    throw bad_input(at(start, 1, fmt::format("this is binary, not text: it is {}", advice)));
+  for (const auto& [signature, message] : kFormats) {
+    if (start.text.starts_with(signature)) throw bad_input(at(start, 1, message));
+  }
+  // A stray NUL in text is left to the row that holds it, which can name its line.
+  if (start.text.find('\0') != std::string_view::npos &&
+      std::ranges::any_of(start.text, [](char c) { return c > '\0' && c < '\a'; })) {
+    throw bad_input(at(start, 1, "this is binary, not text; save the table as CSV in UTF-8"));
   }
 }
 
@@ -133,6 +138,14 @@ std::vector<std::string> column_names(const TableStart& start, const SampleRow& 
   return names;
 }
 
+bool starts_with_units(std::span<const SampleRow> body) {
+  if (body.size() < 2 || body[0].numbers > 0 || body[1].numbers == 0) return false;
+  return (is_blank(body[0].cells[0]) && !is_blank(body[1].cells[0])) ||
+         std::ranges::any_of(body[0].cells, [](const std::string& cell) {
+           return cell.starts_with('(') || cell.starts_with('[');
+         });
+}
+
 // Throws where the header is a toss-up, and says what it took where it is merely likely.
 std::vector<std::string> review_header(const TableStart& start, const Reading& reading) {
   const SampleRow& header = reading.header();
@@ -167,6 +180,10 @@ std::vector<std::string> review_header(const TableStart& start, const Reading& r
                          "taken as the header, so it gets no task; if it is data, add a line of "
                          "column names above it"));
   }
+  if (starts_with_units(body)) {
+    notices.push_back(
+        at(start, body[0].line, "this looks like a row of units, and gets a task like any other"));
+  }
   return notices;
 }
 
@@ -175,7 +192,7 @@ std::vector<std::string> review_header(const TableStart& start, const Reading& r
 std::optional<TableLayout> find_layout(const std::string& name, std::string_view text,
                                        bool complete) {
   TableStart start{name, text, complete};
-  refuse_known_binary(start);
+  refuse_other_formats(start);
   const std::optional<char> declared = take_declared_separator(start);
   const Reading reading = declared ? Reading(start, *declared) : best_reading(start);
 

@@ -67,13 +67,14 @@ class TableSource final : public RowSource {
  private:
   // Looks at as much as is there, but waits only while the layout is unknown.
   bool read_layout() {
+    std::size_t enough = kEnoughStartBytes;
     for (bool wait = true;;) {
       std::string_view chunk;
       const Pull pull = text_.read(wait, chunk);
       if (pull == Pull::Later && wait) return false;
       if (pull == Pull::Ready) start_ += chunk;
       wait = false;
-      if (pull == Pull::Ready && start_.size() < kEnoughStartBytes) continue;
+      if (pull == Pull::Ready && start_.size() < enough) continue;
 
       if (auto layout = find_layout(text_.name(), start_, pull == Pull::End)) {
         layout_ = std::move(*layout);
@@ -83,7 +84,9 @@ class TableSource final : public RowSource {
         throw bad_input(text_.name() + " has no header and row in its first 4 MiB; remove what " +
                         "stands above the table");
       }
-      wait = true;
+      // Each look starts from the top, so they are spaced ever wider.
+      enough = std::max(enough, start_.size() * 2);
+      wait = pull == Pull::Later;
     }
   }
 
@@ -111,7 +114,7 @@ class TableSource final : public RowSource {
     }
     if (!told_total_ && row.size() > 1 && says_total(row[0])) {
       told_total_ = true;
-      notice_(here("this looks like a row of totals, and gets a task like any other row"));
+      notice_(here("this looks like a row of totals, and gets a task like any other"));
     }
     if (!told_comma_ && layout_.dialect.separator == ';') {
       const auto number = std::ranges::find_if(row, has_decimal_comma);
