@@ -56,11 +56,11 @@ bool is_integer(std::string_view text) {
 
 // The message may go to a terminal, and the input may be long or hold control codes.
 std::string excerpt(std::string_view text) {
-  constexpr std::size_t shown_bytes = 60;
-  std::string shown(text.substr(0, shown_bytes));
+  constexpr std::size_t kShownBytes = 60;
+  std::string shown(text.substr(0, kShownBytes));
   std::ranges::replace_if(
       shown, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, '?');
-  return text.size() > shown_bytes ? shown + "..." : shown;
+  return text.size() > kShownBytes ? shown + "..." : shown;
 }
 
 }  // namespace

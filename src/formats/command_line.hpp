@@ -1,9 +1,12 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/command.hpp"
+#include "formats/placeholders.hpp"
+#include "formats/shell_source.hpp"
 
 namespace posse::formats {
 
@@ -37,7 +40,19 @@ class CompiledCommand {
   [[nodiscard]] std::string preview(const core::TaskValues& values) const;
 
  private:
+  /// A word of a preview. A script that is an argument needs quoting once more, as a whole.
+  struct Shown {
+    shell::Script script;
+    bool quoted = false;
+  };
+
+  void compile_direct(const std::vector<WordParts>& words);
+  void compile_script(WordParts script, const CommandLine& line);
+  void add_script(const shell::Script& script, bool is_argument);
+  void add_word(const core::Word& word);
+
   core::Command command_;
+  std::vector<Shown> shown_;
   std::vector<std::string> programs_;
   std::vector<std::vector<std::string>> simple_commands_;
 };
