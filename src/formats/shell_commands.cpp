@@ -38,11 +38,8 @@ void inspect_declaration(Analysis& analysis, std::string_view name, Words argume
     analysis.flow.copy(node, word.flow);
     if (has('i')) analysis.flow.evaluate(node);
     if (has('n') && name != "export") analysis.use_as_name(node);
-    if (!word.array && (has('a') || has('A') || rest.starts_with("=("))) {
-      analysis.flow.forbid(word.flow,
-                           "the shell would parse an input as the elements of an array; write "
-                           "NAME=({}) without quotes");
-    }
+    if (has('a') || has('A') || rest.starts_with("=(")) analysis.use_as_array(variable);
+    if (!word.array) analysis.flow.copy(analysis.flow.variable(variable + "()"), word.flow);
   }
 }
 
@@ -147,7 +144,7 @@ void inspect_passing(Analysis& analysis, const std::string& name, Words argument
     inspect_printf(analysis, arguments, context);
   } else if (program == "echo") {
     for (const Word& word : arguments) flow.copy(context.output, word.flow);
-  } else if (listed("basename dirname realpath readlink ls find", program)) {
+  } else if (listed("basename dirname realpath readlink", program)) {
     for (const Word& word : arguments) flow.derive(context.output, word.flow);
   } else if (program == "cat" || program == "tee") {
     flow.copy(context.output, context.input);
@@ -203,6 +200,12 @@ void Analysis::use_as_name(Flow::Node node) {
   flow.forbid(node,
               "an input would name a shell variable, and a name can hold code; use the input as a "
               "value (name={}), or read the variable with printenv");
+}
+
+void Analysis::use_as_array(const std::string& name) {
+  flow.forbid(flow.variable(name + "()"),
+              "the shell would parse an input as the elements of an array; write NAME=({}) "
+              "without quotes");
 }
 
 void Analysis::record(Words words) {

@@ -21,7 +21,7 @@ struct Word {
   std::string text;           ///< A byte for each atom: NUL for one that is not known yet.
   bool pattern = false;       ///< Has an unquoted *, ?, [, { or ~.
   bool splits = false;        ///< Becomes a word for each column of a {}.
-  bool array = false;         ///< Is NAME=(...).
+  bool array = false;         ///< Is NAME=(...) or NAME[...]=.
   bool names_shell = false;   ///< Expands $SHELL or $BASH.
 
   explicit Word(Flow& graph) : flow(graph.add()), expansions(graph.add()), contents(graph.add()) {
@@ -74,6 +74,8 @@ struct Analysis {
   void evaluate(const Word& word);
   /// Notes that a shell takes `node` as a variable's name, whose subscript it would evaluate.
   void use_as_name(Flow::Node node);
+  /// Notes that `name` is an array, so that `declare name=VALUE` would parse the value.
+  void use_as_array(const std::string& name);
   /// Adds to `simple_commands`.
   void record(Words words);
 };

@@ -246,7 +246,11 @@ std::optional<Word> Parser::assignment() {
   Word result(flow_);
   result.first = text_[at_];
   for (std::size_t i = 0; i < name.size(); ++i) literal(result, Quoting::Bare);
-  if (take("[")) subscript(name);
+  if (take("[")) {
+    subscript(name);
+    result.array = true;
+    analysis_.use_as_array(name);
+  }
   take("+");
   if (peek() != '=') unexpected();
   literal(result, Quoting::Bare);
@@ -265,6 +269,7 @@ void Parser::array(Word& word, const std::string& name) {
     flow_.copy(word.expansions, this->word(keyed ? Place::Single : Place::Argument).flow);
   }
   word.array = true;
+  analysis_.use_as_array(name);
   unknown(word, start);
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr auto npos = std::string::npos;
 constexpr int kAll = 1 << 30;
+constexpr int kMaxLaunches = 100;
 
 /// A program that runs the command in its arguments. Any other program may do so too, so `sh -c`
 /// is looked for everywhere; this table is needed to tell `timeout 5 ssh` from `man ssh`.
@@ -104,6 +105,15 @@ class Launch {
     expecting_ = false;
   }
 
+  /// Call before looking ahead through all the words, so that doing so cannot take long.
+  void count_launch() {
+    if (++launches_ > kMaxLaunches) {
+      throw bad_input(fmt::format(
+          "one command starts more than {} shells or runs; split it up, or use a script file",
+          kMaxLaunches));
+    }
+  }
+
   void forbid(std::size_t first, std::size_t end, const std::string& reason) {
     const Flow::Node all = flow_.add();
     for (; first < std::min(end, words_.size()); ++first) flow_.copy(all, words_[first].flow);
@@ -135,6 +145,9 @@ class Launch {
     }
     if (is_one_of(wrapper_->joins, text)) forbid(at_, npos, reparsed_by(wrapper_name_));
     if (is_one_of(wrapper_->clears, text)) drops_environment_ = true;
+    if (wrapper_name_ == "xargs" && text.starts_with("-I") && at_ + 1 < words_.size()) {
+      marker_ = attached ? text.substr(2) : words_[at_ + 1].text;
+    }
     if (text.starts_with("--entrypoint")) entry_point();
 
     const bool unknown =
@@ -146,6 +159,7 @@ class Launch {
 
   /// In `docker run --entrypoint sh IMAGE -c SCRIPT`, the shell is apart from its script.
   void entry_point() {
+    count_launch();
     const std::string_view text = words_[at_].text;
     const std::size_t equals = text.find('=');
     if (equals == npos && at_ + 1 == words_.size()) return;
@@ -190,6 +204,8 @@ class Launch {
   bool reparser(std::string_view name) {
     if (listed("ssh rsh", name)) {
       remote_shell(name);
+    } else if (words_[at_].text.starts_with("./")) {
+      return false;  // The user's own ./parallel or ./watch.
     } else if (listed("parallel sem env_parallel", name)) {
       forbid(at_ + 1, first_source(),
              "parallel would run an input as shell code; give it after ::: instead");
@@ -230,6 +246,7 @@ class Launch {
   /// An inner run takes a command of one word as a script, and sets the same variables again.
   void nested_run() {
     if (at_ + 1 == words_.size() || !listed("run submit exec", words_[at_ + 1].text)) return;
+    count_launch();
     in_nested_run_ = true;
     std::size_t i = at_ + 2;
     for (; i < words_.size() && words_[i].text.starts_with('-'); ++i) {
@@ -280,8 +297,8 @@ class Launch {
       i += std::ranges::count_if(option, [](char c) { return c == 'o' || c == 'O'; });
     }
 
+    if (is_program || has_script) forbid(name + 1, i, as_argument("the options of a shell"));
     if (has_script && i < words_.size()) {
-      forbid(name + 1, i, as_argument("the options of a shell"));
       script(name, i);
     } else if (is_program && !has_script) {
       const std::string reason =
@@ -301,11 +318,15 @@ class Launch {
   }
 
   void script(std::size_t name, std::size_t index) {
+    count_launch();
     const Word& shell = words_[name];
     const Word& word = words_[index];
     if (!is_shell(shell) || (wrapper_ != nullptr && wrapper_->operands == kAll)) {
       flow_.forbid(word.flow, as_argument("this shell's script"));
       return;
+    }
+    if (!marker_.empty() && word.text.find(marker_) != npos) {
+      flow_.forbid(context_.input, as_argument("a script by way of xargs -I"));
     }
     if (in_nested_run_) flow_.forbid(word.flow, nested_run_reason());
     flow_.forbid(word.expansions,
@@ -351,6 +372,8 @@ class Launch {
   std::size_t at_ = 0;
   const Wrapper* wrapper_ = nullptr;
   std::string_view wrapper_name_;
+  std::string marker_;  ///< What `xargs -I` replaces with its standard input.
+  int launches_ = 0;
   int operands_ = 0;
   bool expecting_ = true;     ///< The next operand names a program.
   bool maybe_value_ = false;  ///< The next word may belong to the last option.

@@ -153,7 +153,8 @@ std::string escape(std::string_view text, Quoting quoting) {
     case Quoting::Ansi:
       return with_backslashes(text, "\\'");
     case Quoting::Parameter:
-      return with_backslashes(text, "\\$`\"}");
+      // Shells disagree on what a single quote means here, with or without a backslash.
+      return with_replaced(with_backslashes(text, "\\$`\"}"), '\'', R"($(printf \\47))");
     case Quoting::Document:
       return with_backslashes(text, "\\$`");
     case Quoting::Backticks:
@@ -209,8 +210,10 @@ std::string with_values(const Script& script, const core::TaskValues& values) {
     core::expand(fragment.piece, values, text);
     if (fragment.piece.kind == Piece::Kind::Input) {
       text = escape(text, fragment.quoting);
-      // An empty expansion keeps a line of the input from ending the document.
-      if (fragment.quoting == Quoting::Document) text = with_replaced(text, '\n', "\n${0:+}");
+      // Empty expansions keep a line of the input from ending a here-document.
+      if (fragment.quoting == Quoting::Document || fragment.quoting == Quoting::Parameter) {
+        text = with_replaced(text, '\n', "${0:+}\n${0:+}");
+      }
       text = through(fragment.layers, std::move(text));
     }
     out += text;
