@@ -1,1 +1,1 @@
-posse_component(base PUBLIC fmt::fmt)
+posse_component(base PUBLIC fmt::fmt Threads::Threads)

@@ -35,6 +35,7 @@ class Fd {
 class File {
  public:
   File(std::string path, int flags);
+  File(Fd fd, std::string path) : path_(std::move(path)), fd_(std::move(fd)) {}
   /// Returns nothing if the file does not exist.
   static std::optional<File> open_existing(std::string path, int flags);
 
@@ -55,7 +56,6 @@ class File {
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
-  File(Fd fd, std::string path) : path_(std::move(path)), fd_(std::move(fd)) {}
   [[nodiscard]] bool set_lock(int command, short type) const;
 
   std::string path_;

@@ -38,6 +38,11 @@ bool Inputs::valid() const {
   return ends % columns == 0 && ends / columns == count && values.back() == '\0';
 }
 
+void RowCursor::skip(std::uint64_t rows) {
+  if (inputs_->step == 0) offset_ = skip_values(inputs_->values, offset_, rows * inputs_->columns);
+  index_ += rows;
+}
+
 std::span<const std::string_view> RowCursor::next() {
   if (inputs_->step != 0) {
     number_ = std::to_string(number_at(*inputs_, index_));

@@ -36,6 +36,9 @@ class RowCursor {
   explicit RowCursor(const Inputs& inputs) : inputs_(&inputs), row_(inputs.columns) {}
 
   [[nodiscard]] bool done() const { return index_ == inputs_->count; }
+  /// The number of rows passed so far.
+  [[nodiscard]] std::uint64_t index() const { return index_; }
+  void skip(std::uint64_t rows);
   /// The next row, valid until the next call. Needs `!done()`.
   std::span<const std::string_view> next();
 

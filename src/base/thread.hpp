@@ -1,0 +1,24 @@
+#pragma once
+
+#include <csignal>
+#include <thread>
+#include <utility>
+
+namespace posse {
+
+/// Starts a thread that takes no signals, so that they all interrupt the main thread.
+template <typename Work>
+std::thread start_thread(Work work) {
+  struct Masked {
+    sigset_t before{};
+    Masked() {
+      sigset_t all;
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &before);
+    }
+    ~Masked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } const masked;
+  return std::thread(std::move(work));
+}
+
+}  // namespace posse
