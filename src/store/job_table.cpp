@@ -1,0 +1,48 @@
+#include "store/job_table.hpp"
+
+#include "wire/records.hpp"
+
+namespace posse::store {
+
+std::optional<JobRow> read_job(Database& database, core::JobId job) {
+  Rows rows = database.query("SELECT * FROM jobs WHERE job=?", job);
+  if (!rows.next()) return std::nullopt;
+  const auto time = [&](int column) { return core::WallTime(core::Duration(rows.number(column))); };
+  return JobRow{job,
+                {.total = rows.number(1),
+                 .succeeded = rows.number(2),
+                 .failed = rows.number(3),
+                 .cancelled = rows.number(4),
+                 .strays = rows.number(5),
+                 .stop = static_cast<core::Stop>(rows.number(6)),
+                 .inputs_complete = rows.number(7) != 0,
+                 .ended = rows.number(8) != 0},
+                time(9),
+                time(10),
+                core::Epoch{rows.number(11)},
+                rows.number(12),
+                rows.number(13),
+                rows.number(14),
+                wire::claims_from(rows.bytes(15)),
+                std::string(rows.bytes(16))};
+}
+
+void write_job(Database& database, const JobRow& row) {
+  const wire::Tally& tally = row.tally;
+  database.run("REPLACE INTO jobs VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row.job, tally.total,
+               tally.succeeded, tally.failed, tally.cancelled, tally.strays, tally.stop,
+               tally.inputs_complete, tally.ended, row.created.time_since_epoch().count(),
+               row.finished.time_since_epoch().count(), row.epoch, row.reopened_at,
+               row.unseen_bytes, row.kept_bytes, wire::to_blob(row.leases), row.damage);
+}
+
+core::SharedSpec read_spec(Database& database, core::JobId job) {
+  Rows rows = database.query("SELECT data FROM specs WHERE job=?", job);
+  return rows.next() ? wire::spec_from(rows.bytes(0)) : nullptr;
+}
+
+void write_spec(Database& database, core::JobId job, const core::JobSpec& spec) {
+  database.run("REPLACE INTO specs VALUES(?,?)", job, wire::to_blob(spec));
+}
+
+}  // namespace posse::store

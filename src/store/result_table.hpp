@@ -1,0 +1,80 @@
+#pragma once
+
+// Results are stored by the batch: a row holds one commit's results for one *block* of 1024 task
+// numbers. Splitting by block keeps a look-up by task to one short index scan, even when a long
+// task ends among tasks a million places on. A second table counts per block, so that a resume or
+// a search for failures skips the blocks where all went well.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/commit.hpp"
+#include "store/job_table.hpp"
+
+namespace posse::store {
+
+inline constexpr std::uint64_t kBlockTasks = 1024;
+inline constexpr std::size_t kPageRecords = 2048;
+
+[[nodiscard]] constexpr std::uint64_t block_of(core::TaskId task) {
+  return (task - 1) / kBlockTasks;
+}
+[[nodiscard]] constexpr core::Range tasks_of(std::uint64_t block) {
+  return {block * kBlockTasks + 1, (block + 1) * kBlockTasks + 1};
+}
+
+/// One job's results. Changes to its counts go to `job`, which the caller stores.
+class ResultTable {
+ public:
+  ResultTable(Database& database, JobRow& job) : database_(&database), job_(&job) {}
+
+  void append(const std::vector<core::Result>& results);
+  /// Adds a row as another store held it. Follow the last with `recount`.
+  void restore(std::uint64_t id, std::string_view shown, std::string_view data);
+  void recount();
+
+  /// A block's records, by task and then by age. A task's last record gives its state.
+  std::vector<wire::Record> read(std::uint64_t block);
+  /// The first block from `block` on with a record that may pass the filter.
+  std::optional<std::uint64_t> find(std::uint64_t block, wire::GetTasks::Filter filter);
+  /// Whether every task in a block has succeeded and had its output delivered.
+  bool settled(std::uint64_t block);
+
+  /// Removes from `tasks` those that succeeded, and notes the attempts that the others have had.
+  void subtract_done(core::RangeMap<core::Tries>& tasks);
+  /// The tasks that have failed or been cancelled.
+  core::RangeMap<core::Tries> unsuccessful();
+  /// Makes those tasks wait again.
+  void reopen();
+
+  /// Some final records with undelivered output, from `ticket` on, which moves past them.
+  /// Fewer than `kPageRecords` means that there are no more.
+  std::vector<wire::Record> unseen(std::uint64_t& ticket);
+  void mark_delivered(core::RangeSet tickets);
+  /// Expires the oldest delivered output until at most `keep_bytes` are left, and returns its
+  /// extents. With `round_up`, stops short of the output that would take it below that.
+  std::vector<core::Extent> expire(std::uint64_t keep_bytes, bool round_up);
+
+ private:
+  struct Row {
+    std::uint64_t id = 0;
+    std::vector<wire::Record> records;
+  };
+  [[nodiscard]] Row decode(std::uint64_t id, std::string_view shown, std::string_view data) const;
+  [[nodiscard]] Row decode(const Rows& rows) const;
+  std::optional<Row> first_row(const char* sql, std::uint64_t id);
+  void insert(const Row& row, std::string_view data);
+  void update(const Row& row);
+  void count(std::uint64_t block, const std::vector<wire::Record>& records);
+  std::vector<wire::Record> latest(std::uint64_t block);
+  std::vector<std::uint64_t> blocks(const char* sql);
+
+  Database* database_;
+  JobRow* job_;
+};
+
+/// The number of the newest row of any job, or 0.
+[[nodiscard]] std::uint64_t last_result_row(Database& database);
+
+}  // namespace posse::store

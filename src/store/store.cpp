@@ -1,0 +1,216 @@
+#include "store/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/clock.hpp"
+#include "store/files.hpp"
+#include "store/result_table.hpp"
+#include "store/schema.hpp"
+
+namespace posse::store {
+namespace {
+
+Error damaged(const std::string& what) { return {Error::Cause::Damaged, what}; }
+
+Database open_checked(const std::string& folder) {
+  const std::string path = database_path(folder);
+  const bool labelled = exists(label_path(folder));
+  // SQLite would take an empty file for a new database, and delete its log.
+  const auto file = File::open_existing(path, O_RDONLY);
+  if (labelled && (!file || file->size() < kPageBytes)) {
+    throw damaged(path + (file ? " has been cut short" : " is missing"));
+  }
+  Database database = open_database(path);
+  if (labelled && database.number("SELECT max(job) FROM jobs") == 0) {
+    throw damaged(path + " has lost its job");
+  }
+  const std::string witness = read_if_present(witness_path(folder));
+  if (std::strtoull(witness.c_str(), nullptr, 10) > last_result_row(database)) {
+    throw damaged("the latest results are missing from " + log_path(path));
+  }
+  return database;
+}
+
+}  // namespace
+
+Store::Store(std::string folder)
+    : folder_(std::move(folder)), database_(open_checked(folder_)), inputs_(*database_) {}
+
+Store::~Store() {
+  database_.reset();
+  struct stat log {};
+  ::stat(log_path(database_path(folder_)).c_str(), &log);
+  if (log.st_size == 0) ::unlink(witness_path(folder_).c_str());
+}
+
+void Store::verify() {
+  Rows rows = database_->query("PRAGMA quick_check(1)");
+  if (!rows.next() || rows.bytes(0) != "ok") throw damaged(database_->path() + " has broken pages");
+}
+
+JobRow Store::row(core::JobId job) {
+  std::optional<JobRow> found = read_job(*database_, job);
+  if (!found) throw bad_input(fmt::format("there is no job {}", core::number(job)));
+  return std::move(*found);
+}
+
+bool Store::has(core::JobId job) { return read_job(*database_, job).has_value(); }
+
+const core::SharedSpec& Store::spec(core::JobId job) {
+  if (spec_.first != job || !spec_.second) spec_ = {job, read_spec(*database_, job)};
+  if (!spec_.second) throw damaged(database_->path() + " has lost the job's description");
+  return spec_.second;
+}
+
+spool::Spool& Store::spool(core::JobId job, const core::JobSpec& spec) {
+  if (spool_.first != job || !spool_.second) {
+    spool_ = {job, spool::Spool(spool_folder(spec, folder_))};
+  }
+  return *spool_.second;
+}
+
+void Store::commit(core::Commit& commit) {
+  if (commit.changes.empty()) return;
+  for (core::JobChange& change : commit.changes) {
+    std::vector<core::Output*> outputs;
+    for (core::Result& result : change.results) {
+      outputs.insert(outputs.end(), {&result.out, &result.err});
+    }
+    spool(change.job, change.submitted ? *change.submitted : *spec(change.job)).absorb(outputs);
+  }
+  database_->transaction([&] {
+    for (const core::JobChange& change : commit.changes) apply(change);
+  });
+  for (const core::JobChange& change : commit.changes) {
+    if (change.submitted) write_label(folder_, *change.submitted);
+  }
+  bear_witness();
+}
+
+void Store::apply(const core::JobChange& change) {
+  if (change.submitted) write_spec(*database_, change.job, *change.submitted);
+  JobRow job =
+      change.submitted ? JobRow{.job = change.job, .created = wall_now()} : row(change.job);
+  for (const core::Inputs& inputs : change.inputs) {
+    inputs_.append(job.job, job.tally.total + 1, inputs);
+    job.tally.total += inputs.count;
+    job.tally.inputs_complete = false;
+  }
+  job.tally.inputs_complete |= change.inputs_complete;
+  ResultTable(*database_, job).append(change.results);
+  job.leases = change.leases;
+  job.epoch = change.epoch;
+  job.tally.stop = change.stop;
+  job.tally.ended = change.ended;
+  if (change.ended) job.finished = wall_now();
+  write_job(*database_, job);
+}
+
+void Store::bear_witness() {
+  try {
+    if (!witness_) witness_.emplace(witness_path(folder_), O_WRONLY | O_CREAT);
+    witness_->write_at(0, fmt::format("{:020}\n", last_result_row(*database_)));
+  } catch (const Error&) {
+    // The commit stands, and a witness may lag.
+  }
+}
+
+core::Backlog Store::reopen(core::JobId job, const core::SharedSpec& new_spec) {
+  JobRow stored = row(job);
+  core::Backlog backlog{new_spec ? new_spec : spec(job), stored.tally.total, stored.epoch};
+  backlog.leases = stored.leases;
+  for (const auto& entry : inputs_.covered(job).find()) backlog.tasks.put(entry.range);
+  ResultTable results(*database_, stored);
+  results.subtract_done(backlog.tasks);
+  database_->transaction([&] {
+    results.reopen();
+    stored.tally.stop = core::Stop::None;
+    stored.tally.ended = false;
+    stored.tally.strays = 0;
+    stored.finished = {};
+    stored.damage.clear();
+    write_job(*database_, stored);
+    write_spec(*database_, job, *backlog.spec);
+  });
+  spec_ = {job, backlog.spec};
+  write_label(folder_, *backlog.spec);
+  return backlog;
+}
+
+core::RangeMap<core::Tries> Store::reopen_unsuccessful(core::JobId job) {
+  JobRow stored = row(job);
+  ResultTable results(*database_, stored);
+  core::RangeMap<core::Tries> tasks = results.unsuccessful();
+  database_->transaction([&] {
+    results.reopen();
+    write_job(*database_, stored);
+  });
+  return tasks;
+}
+
+void Store::abandon(core::JobId job) {
+  JobRow stored = row(job);
+  stored.tally.stop = core::Stop::Cancelled;
+  stored.tally.ended = true;
+  write_job(*database_, stored);
+}
+
+wire::JobInfo Store::info(core::JobId job) {
+  JobRow stored = row(job);
+  const spool::Spool& output = spool(job, *spec(job));
+  if (output.size() < stored.unseen_bytes + stored.kept_bytes) {
+    if (!stored.damage.empty()) stored.damage += "; ";
+    stored.damage += "its output in " + output.folder() + " is missing or cut short";
+  }
+  return {job,          spec(job), stored.tally, stored.created, stored.finished, output.folder(),
+          stored.damage};
+}
+
+void Store::mark_delivered(core::JobId job, const std::vector<core::Range>& tickets,
+                           std::uint64_t keep_bytes) {
+  if (tickets.empty()) return;
+  JobRow stored = row(job);
+  core::RangeSet set;
+  for (const core::Range range : tickets) set.put(range);
+  const auto set_sync = [&](const char* level) {
+    database_->script(std::string("PRAGMA synchronous=") + level);
+  };
+  set_sync("NORMAL");
+  try {
+    database_->transaction([&] {
+      ResultTable(*database_, stored).mark_delivered(set);
+      write_job(*database_, stored);
+    });
+  } catch (...) {
+    set_sync("FULL");
+    throw;
+  }
+  set_sync("FULL");
+  // Going somewhat below the bound makes the next time come later.
+  if (stored.kept_bytes > keep_bytes) expire(stored, keep_bytes - keep_bytes / 8, true);
+}
+
+std::uint64_t Store::expire(core::JobId job, std::uint64_t keep_bytes) {
+  JobRow stored = row(job);
+  if (stored.kept_bytes <= keep_bytes) return stored.kept_bytes;
+  expire(stored, keep_bytes, false);
+  if (stored.kept_bytes == 0 && stored.unseen_bytes == 0) spool(job, *spec(job)).remove();
+  return stored.kept_bytes;
+}
+
+void Store::expire(JobRow& job, std::uint64_t keep_bytes, bool round_up) {
+  // The bytes go only once it is durable that they are meant to.
+  std::vector<core::Extent> extents;
+  database_->transaction([&] {
+    extents = ResultTable(*database_, job).expire(keep_bytes, round_up);
+    write_job(*database_, job);
+  });
+  spool(job.job, *spec(job.job)).discard(std::move(extents));
+}
+
+}  // namespace posse::store
