@@ -1,0 +1,1 @@
+posse_component(exec PUBLIC posse::wire PRIVATE posse::spool)

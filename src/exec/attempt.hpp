@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/result.hpp"
+#include "exec/post.hpp"
+
+namespace posse::exec {
+
+/// Runs one task, and returns once every process of it is gone.
+core::Result run_attempt(Post& post, const core::TaskValues& values, std::uint32_t attempt);
+
+}  // namespace posse::exec

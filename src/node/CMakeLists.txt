@@ -1,0 +1,1 @@
+posse_component(node PUBLIC posse::store posse::exec PRIVATE posse::net)

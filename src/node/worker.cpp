@@ -1,0 +1,99 @@
+#include "node/worker.hpp"
+
+#include "store/files.hpp"
+
+namespace posse::node {
+
+Worker::Worker(net::Loop& loop, Fd server, core::Ad ad, std::string folder,
+               const exec::Nursery& nursery, const exec::StartJournal& journal)
+    : loop_(loop),
+      nursery_(nursery),
+      journal_(journal),
+      name_(ad.name),
+      folder_(std::move(folder)),
+      core_(std::move(ad)),
+      server_(
+          loop, std::move(server), [this](wire::Message m) { from_server(std::move(m)); },
+          [this] { keepers_.clear(); }) {
+  server_.send(core_.connect());
+}
+
+void Worker::from_server(wire::Message message) {
+  if (const auto* ack = std::get_if<core::Ack>(&message)) {
+    for (; !retired_cells_.empty() && retired_cells_.front().first <= ack->serial;
+         retired_cells_.pop_front()) {
+      free_cells_.push_back(retired_cells_.front().second);
+    }
+  }
+  std::visit(
+      [&]<typename Value>(Value& value) {
+        if constexpr (std::is_constructible_v<core::Order, Value>) core_.obey(std::move(value));
+      },
+      message);
+  step();
+}
+
+void Worker::from_keeper(std::uint32_t slot, wire::Message message) {
+  if (std::holds_alternative<wire::Trouble>(message)) server_.send(message);
+  auto* report = std::get_if<core::ShiftReport>(&message);
+  if (report == nullptr || !core_.busy(slot)) return;
+  core_.hear(slot, std::move(*report));
+  if (!core_.busy(slot)) retire_cell(slot);
+  step();
+}
+
+void Worker::keeper_died(std::uint32_t slot) {
+  Keeper& keeper = keepers_[slot];
+  if (core_.busy(slot)) {
+    // If it died before its first start, the cell still tells of an earlier shift.
+    const core::Claim noted = journal_.read(keeper.cell);
+    const bool ours = noted.job == keeper.shift.job && noted.epoch == keeper.shift.epoch &&
+                      noted.range.begin == keeper.shift.range.begin;
+    core_.lose(slot, ours ? noted.range.end : keeper.shift.range.begin);
+    retire_cell(slot);
+  }
+  keeper = {};
+  step();
+}
+
+void Worker::step() {
+  core::Worker::Actions actions = core_.step();
+  for (const auto& recess : actions.recesses) {
+    keepers_[recess.slot].link->send(wire::Recess{recess.kill});
+  }
+  for (core::Worker::Shift& shift : actions.shifts) begin(std::move(shift));
+  for (const auto& report : actions.reports) server_.send(*report);
+}
+
+void Worker::begin(core::Worker::Shift shift) {
+  const std::uint32_t slot = shift.slot;
+  if (slot >= keepers_.size()) keepers_.resize(slot + 1);
+  Keeper& keeper = keepers_[slot];
+  if (!keeper.link) {
+    keeper.link = std::make_unique<net::Link>(
+        loop_, nursery_.hire(), [this, slot](wire::Message m) { from_keeper(slot, std::move(m)); },
+        [this, slot] { keeper_died(slot); });
+  }
+  if (keeper.duty != shift.spec) {
+    keeper.duty = shift.spec;
+    keeper.link->send(wire::Duty{shift.tasks.lease.job, shift.spec,
+                                 store::spool_folder(*shift.spec, folder_), name_, slot + 1});
+  }
+  keeper.shift = shift.tasks.lease;
+  keeper.cell = take_cell();
+  keeper.link->send(wire::Shift{std::move(shift.tasks), keeper.cell});
+}
+
+std::uint32_t Worker::take_cell() {
+  if (cells_ == 0) journal_.begin();
+  if (free_cells_.empty()) return cells_++;
+  const std::uint32_t cell = free_cells_.back();
+  free_cells_.pop_back();
+  return cell;
+}
+
+void Worker::retire_cell(std::uint32_t slot) {
+  retired_cells_.emplace_back(core_.last_serial(), keepers_[slot].cell);
+}
+
+}  // namespace posse::node
