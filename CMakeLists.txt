@@ -14,11 +14,16 @@ option(POSSE_BENCH "Build the benchmarks' floor programs" OFF)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees overlapping copies in ordinary std::string sums.
+  add_compile_options(-Wno-restrict)
+endif()
+
 include(cmake/Components.cmake)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(component base core formats)
+foreach(component base core formats wire spool store exec net node client cli)
   add_subdirectory(src/${component})
 endforeach()
 

@@ -1,0 +1,1 @@
+posse_component(client PUBLIC posse::store PRIVATE posse::node)

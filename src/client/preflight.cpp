@@ -1,0 +1,194 @@
+#include "client/preflight.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/machine.hpp"
+#include "exec/launcher.hpp"
+#include "spool/checksum.hpp"
+
+namespace posse::client {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+constexpr std::array kLoginPrefixes{
+    "SSH_AUTH_SOCK="sv, "SSH_AGENT_PID="sv, "SSH_CLIENT="sv,      "SSH_CONNECTION="sv,
+    "SSH_TTY="sv,       "DISPLAY="sv,       "WAYLAND_DISPLAY="sv, "XAUTHORITY="sv,
+    "GPG_TTY="sv,       "TMUX="sv,          "TMUX_PANE="sv,       "STY="sv,
+    "XDG_SESSION_"sv,   "XDG_SEAT="sv,      "XDG_VTNR="sv,        "DBUS_SESSION_BUS_ADDRESS="sv};
+constexpr std::array kInterpreters{"sh"sv,      "bash"sv,  "dash"sv,   "zsh"sv,  "ksh"sv,
+                                   "csh"sv,     "tcsh"sv,  "python"sv, "pypy"sv, "perl"sv,
+                                   "ruby"sv,    "julia"sv, "node"sv,   "lua"sv,  "tclsh"sv,
+                                   "Rscript"sv, "php"sv,   "octave"sv, "."sv,    "source"sv};
+constexpr std::array kScriptExtensions{".sh"sv, ".bash"sv, ".py"sv,  ".R"sv,   ".r"sv,   ".pl"sv,
+                                       ".rb"sv, ".jl"sv,   ".js"sv,  ".lua"sv, ".tcl"sv, ".m"sv,
+                                       ".do"sv, ".awk"sv,  ".sed"sv, ".jar"sv, ".php"sv};
+
+// Reading more than this would delay the first task; a larger program goes by size and date.
+constexpr std::uint64_t kMaxHashedBytes = 16 << 20;
+
+template <typename List>
+bool listed(const List& list, std::string_view word) {
+  return std::ranges::find(list, word) != list.end();
+}
+
+std::string in_folder(const core::JobSpec& job, const std::string& path) {
+  return path.starts_with('/') ? path : job.folder + "/" + path;
+}
+
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+/// Empty if the file cannot be read, as a program need not be.
+std::string first_bytes(const std::string& path) {
+  if (::access(path.c_str(), R_OK) != 0) return {};
+  std::string bytes(256, '\0');
+  bytes.resize(File(path, O_RDONLY).read_at(0, bytes));
+  return bytes;
+}
+
+void require_interpreter(const std::string& program, const std::string& path,
+                         const core::JobSpec& job) {
+  const std::string head = first_bytes(path);
+  if (!head.starts_with("#!")) return;
+  std::string_view line = std::string_view(head).substr(2, head.find('\n') - 2);
+  const auto word = [&] {
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    const std::string_view first = line.substr(0, line.find_first_of(" \t"));
+    line.remove_prefix(first.size());
+    return std::string(first);
+  };
+  std::string interpreter = word();
+  if (const std::string next = word();
+      interpreter.ends_with("/env") && !next.empty() && !next.starts_with('-') && word().empty()) {
+    interpreter = next;
+  }
+  if (interpreter.empty() || exec::find_program(interpreter, job)) return;
+  if (interpreter.ends_with('\r')) {
+    throw bad_input(program +
+                    " has Windows line endings, which hide its interpreter; run "
+                    "`dos2unix` on it");
+  }
+  throw bad_input(fmt::format("cannot run {}: its first line names {}, which is not there", program,
+                              interpreter));
+}
+
+std::uint64_t hash_of(const std::string& path) {
+  struct stat status {};
+  ::stat(path.c_str(), &status);
+  if (std::cmp_greater(status.st_size, kMaxHashedBytes) || ::access(path.c_str(), R_OK) != 0) {
+    return spool::checksum(
+        fmt::format("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+  }
+  const File file(path, O_RDONLY);
+  spool::Checksum sum;
+  std::string buffer(64 << 10, '\0');
+  for (std::size_t at = 0, got = 0; (got = file.read_at(at, buffer)) > 0; at += got) {
+    sum.add({buffer.data(), got});
+  }
+  return sum.finish();
+}
+
+bool is_interpreter(const std::string& word) {
+  const std::string name = word == "." ? word : fs::path(word).filename().string();
+  const std::size_t version = std::max<std::size_t>(name.find_last_not_of("0123456789.") + 1, 1);
+  return listed(kInterpreters, std::string_view(name).substr(0, version));
+}
+
+// Not by the mode: on some shared disks every file is executable.
+bool looks_runnable(const std::string& path) {
+  if (listed(kScriptExtensions, fs::path(path).extension().string())) return true;
+  const std::string head = first_bytes(path);
+  return head.starts_with("#!") ||
+         (head.starts_with("\177ELF") && ::access(path.c_str(), X_OK) == 0);
+}
+
+}  // namespace
+
+std::vector<std::string> task_environment(const std::vector<std::string>& overrides) {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (std::ranges::none_of(kLoginPrefixes, [&](auto login) { return text.starts_with(login); })) {
+      variables.emplace_back(text);
+    }
+  }
+  for (const std::string& given : overrides) {
+    const std::string name = given.substr(0, given.find('='));
+    if (name.empty()) throw bad_input("--env " + given + ": write NAME or NAME=VALUE");
+    if (name == given && std::getenv(name.c_str()) == nullptr) {
+      throw bad_input("--env " + name + ": no such variable is set; write NAME=VALUE");
+    }
+    std::erase_if(variables, [&](const std::string& old) { return old.starts_with(name + "="); });
+    variables.push_back(name == given ? name + "=" + variable(name.c_str()) : given);
+  }
+  return variables;
+}
+
+void require_program(const std::string& program, const core::JobSpec& job) {
+  const std::optional<std::string> found = exec::find_program(program, job);
+  if (!found) {
+    const bool searched = program.find('/') == std::string::npos;
+    throw bad_input(fmt::format(
+        "cannot run {}: {}{}", program, searched ? "program not found in PATH" : "no such file",
+        searched && is_file(in_folder(job, program)) ? "; write ./" + program : std::string()));
+  }
+  const std::string path = in_folder(job, *found);
+  if (!is_file(path)) throw bad_input("cannot run " + program + ": it is not a file");
+  if (::access(path.c_str(), X_OK) != 0) {
+    throw bad_input("cannot run " + program + ": it is not executable; try `chmod +x` on it");
+  }
+  require_interpreter(program, path, job);
+}
+
+void require_room(const core::Needs& needs) {
+  if (needs.memory_bytes == 0) return;
+  if (const std::uint64_t have = usable_memory_bytes(); needs.memory_bytes > have) {
+    throw bad_input(fmt::format("--mem asks for {} MiB, but this machine has {} MiB of memory",
+                                needs.memory_bytes >> 20, have >> 20));
+  }
+}
+
+std::vector<core::Fingerprint> take_fingerprints(
+    const std::vector<std::vector<std::string>>& commands, const core::JobSpec& job) {
+  std::vector<core::Fingerprint> prints;
+  const auto add = [&](const std::string& name, const std::string& path) {
+    const auto same = [&](const core::Fingerprint& print) { return print.path == name; };
+    if (is_file(path) && std::ranges::none_of(prints, same))
+      prints.push_back({name, hash_of(path)});
+  };
+  for (const std::vector<std::string>& words : commands) {
+    if (words.empty()) continue;
+    if (const auto program = exec::find_program(words[0], job)) {
+      add(words[0], in_folder(job, *program));
+    }
+    for (std::size_t i = 1; i < words.size(); ++i) {
+      const std::string path = in_folder(job, words[i]);
+      if (is_file(path) && (is_interpreter(words[i - 1]) || looks_runnable(path))) {
+        add(words[i], path);
+      }
+    }
+  }
+  return prints;
+}
+
+std::string changed_program(const core::JobSpec& before, const core::JobSpec& now) {
+  for (const core::Fingerprint& print : before.origin.fingerprints) {
+    if (std::ranges::count(now.origin.fingerprints, print) == 0) return print.path;
+  }
+  return {};
+}
+
+}  // namespace posse::client
