@@ -75,6 +75,12 @@ def test_tasks_picks_by_state_or_number_and_has_a_table(posse, live_run):
     assert table == ["STATE", "succeeded", "failed", "running", "waiting"]
 
 
+def test_many_readers_can_ask_about_one_job_at_once(posse):
+    posse("run", "echo", ":::", "a", "b")
+    readers = [posse.start("log", 1) for _ in range(8)]
+    assert [finish(reader)[0] for reader in readers] == [b"a\nb\n"] * 8
+
+
 def test_jobs_lists_every_run_in_order(posse):
     assert posse.rows("jobs") == []
     posse("run", "true")
@@ -205,6 +211,17 @@ def test_retry_during_a_run_queues_its_failures_again(posse, live_run):
     touch(posse, "go")
     assert sorted(lines(finish(live_run)[0])) == [f"done {value}" for value in "abbcd"]
     assert counts(posse) == {"succeeded": 4}
+
+
+def test_a_task_retried_during_a_run_with_k_is_still_shown(posse):
+    touch(posse, "go-a")
+    script = HELD + "; echo $POSSE_ATTEMPT; [ {}$POSSE_ATTEMPT != a1 ]"
+    run = posse.start("run", "-k", "-j2", script, ":::", "a", "b", bufsize=0)
+    assert [run.stdout.readline(), run.stdout.readline()] == [b"done a\n", b"1\n"]
+    posse("retry", 1)
+    posse.wait_for_tasks(succeeded=1)
+    touch(posse, "go")
+    assert sorted(lines(finish(run)[0])) == ["1", "2", "done a", "done b"]
 
 
 def test_retry_says_when_the_jobs_folder_is_gone(posse):

@@ -1,6 +1,7 @@
 """A run that is interrupted or suspended, and runs beside and inside each other."""
 
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -38,6 +39,20 @@ def test_a_signal_stops_the_tasks_and_the_run_says_how_to_resume(posse, number):
     assert (resumed.returncode, lines(resumed.stdout)) == (0, ["done b", "done c", "done d"])
     assert re.search(rb"Started twice.*task 2 .*task 3 ", resumed.stderr)
     assert counts(posse) == {"succeeded": 4}
+
+
+def test_ctrl_c_at_a_terminal_also_stops_the_script_around_the_run(posse):
+    script = (*FROM_A_TERMINAL, "setsid", "--ctty", "bash", "-c", '"$@"; touch went-on', "bash")
+    master, terminal = pty.openpty()
+    with open(master, "wb", buffering=0) as keyboard, open(terminal) as stdin:
+        words = ("run", HELD, ":::", "a")
+        shell = posse.start(*words, wrapper=script, stdin=stdin, start_new_session=False)
+        (pid,) = held_pids(posse, "a")
+        keyboard.write(b"\x03")
+        messages = shell.communicate(timeout=PATIENCE_S)[1]
+    assert b"To resume" in messages
+    assert process_state(pid) is None
+    assert not (posse.work / "went-on").exists()
 
 
 def test_the_other_way_to_resume_works_from_any_folder(posse, tmp_path):

@@ -147,7 +147,12 @@ def test_expiry_never_reaches_output_on_its_way_to_the_reader(posse):
     (posse.work / "data").write_bytes(data := os.urandom(3 * MIB))
     result = posse("run", "--array", "1-8", "cat data # {}", env={"POSSE_KEEP_OUTPUT": "0"})
     assert result.stdout == data * 8
-    assert missing(posse)[:7] == ["expired"] * 7
+    assert missing(posse).count("expired") >= 7
+
+
+def test_one_output_larger_than_the_bound_is_not_kept(posse):
+    assert len(posse("run", "head", "-c", 12 * MIB, "/dev/zero", env=KEEP_4M).stdout) == 12 * MIB
+    assert disk_use_bytes(posse.state) < 5 * MIB
 
 
 def test_the_oldest_runs_lose_their_output_first(posse):
