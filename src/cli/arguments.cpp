@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "cli/stream.hpp"
 #include "formats/units.hpp"
 
 namespace posse::cli {
@@ -17,10 +18,8 @@ using Words = std::vector<std::string>;
 
 constexpr std::uint64_t kMaxSlots = 100'000;
 
-constexpr const char* kRunFooter = R"(Usage in full:
-  posse run [OPTIONS] [--] COMMAND... [::: ARG...]... [:::: FILE]...
-
-Inputs come after ::: or from the lines of FILE, of standard input, or from --array and --table.
+constexpr const char* kRunFooter =
+    R"(Inputs come after ::: or from the lines of FILE, of standard input, or from --array and --table.
 Several sources give their product; :::+ and ::::+ pair a source with the one before it.
 In COMMAND, {} is the input, {.} drops its extension, {/} its folder, {//} its name, and {/.} both
 folder and extension. {#} is the task's number, {1} the first source, {name} a table's column.
@@ -111,6 +110,9 @@ void add_run(CLI::App& run, Arguments& a) {
   add_value(run, "--spool", "DIR", "Keep the output under DIR instead of the state folder",
             [&](const std::string& text) { a.spool = text; });
   run.add_flag("--local")->description("Run on this machine alone (the default)");
+  const auto formatter = std::make_shared<CLI::Formatter>();
+  formatter->label("OPTIONS", "OPTIONS] [--] COMMAND... [::: ARG...]... [:::: FILE...");
+  run.formatter(formatter);
   run.footer(kRunFooter);
 }
 
@@ -250,6 +252,14 @@ std::optional<Arguments> parse_arguments(Words words) {
   }
   if (a.verb.empty()) throw bad_input("what is to be done?\n\n" + app.help());
   split_command(command.begin(), command.end(), a);
+  for (const Source& source : a.sources) {
+    for (const std::string& word : source.words) {
+      if (word.starts_with("--") &&
+          app.get_subcommand("run")->get_option_no_throw(word) != nullptr) {
+        say(word + " is taken as an input here; options go before the command");
+      }
+    }
+  }
   return a;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/attend.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.hpp"
@@ -11,22 +12,24 @@
 #include "cli/summary.hpp"
 #include "cli/text.hpp"
 #include "client/preflight.hpp"
-#include "formats/units.hpp"
-#include "store/retention.hpp"
 
 namespace posse::cli {
 namespace {
 
+bool same_file(int one, int other) {
+  struct stat first {};
+  struct stat second {};
+  return ::fstat(one, &first) == 0 && ::fstat(other, &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 class Terminal final : public client::Audience {
  public:
-  Terminal(bool quiet, std::optional<std::uint64_t> expected, const client::Interrupt& interrupt)
-      : interrupt_(interrupt) {
-    if (!quiet && ::isatty(STDERR_FILENO) && variable("TERM") != "dumb") bar_.emplace(expected);
-  }
-  Terminal(const Terminal&) = delete;
-  Terminal& operator=(const Terminal&) = delete;
-  ~Terminal() override {
-    if (bar_) bar_->break_line();
+  Terminal(const Arguments& arguments, std::optional<std::uint64_t> expected,
+           const client::Interrupt& interrupt)
+      : interrupt_(interrupt), resuming_(arguments.resume) {
+    if (!arguments.quiet && ::isatty(STDERR_FILENO) && variable("TERM") != "dumb")
+      bar_.emplace(expected);
   }
 
   void began(const wire::JobInfo& job, pid_t keeper_group) override {
@@ -62,12 +65,24 @@ class Terminal final : public client::Audience {
   }
 
   void progress(const wire::Tally& tally) override {
-    if (bar_) bar_->update(tally);
+    if (bar_) bar_->update(tally, open_line_);
+  }
+
+  void inputs_ended(std::uint64_t skipped) override {
+    if (!resuming_) return;
+    notice(fmt::format("resuming job {}: skipped {} that had already succeeded",
+                       core::number(*job_), skipped));
   }
 
   void notice(const std::string& text) override {
-    if (bar_) bar_->break_line();
+    make_way();
     say(text);
+  }
+
+  /// Has what comes next on standard error start a line of its own.
+  void make_way() {
+    if (bar_) bar_->clear();
+    if (std::exchange(open_line_, false)) print_error("\n");
   }
 
   [[nodiscard]] std::optional<core::JobId> job() const { return job_; }
@@ -85,31 +100,21 @@ class Terminal final : public client::Audience {
       met_damage_ = true;
       return false;
     }
-    if (!bar_) return true;
-    if (const auto open = writer_->out().take_open_line(); open && out_is_terminal_) {
-      bar_->set_open_line(*open);
-    }
-    if (const auto open = writer_->err().take_open_line()) bar_->set_open_line(*open);
+    if (streams_merge_) open_line_ = writer_->out().take_open_line().value_or(open_line_);
+    open_line_ = writer_->err().take_open_line().value_or(open_line_);
     return true;
   }
 
   const client::Interrupt& interrupt_;
+  const bool resuming_;
   const core::WallTime began_at_ = wall_now();
-  const bool out_is_terminal_ = ::isatty(STDOUT_FILENO) != 0;
+  const bool streams_merge_ = same_file(STDOUT_FILENO, STDERR_FILENO);
+  bool open_line_ = false;
   std::optional<core::JobId> job_;
   std::optional<ProgressBar> bar_;
   std::optional<OutputWriter> writer_;
   bool met_damage_ = false;
 };
-
-std::uint64_t keep_bytes() {
-  const std::string text = variable("POSSE_KEEP_OUTPUT");
-  try {
-    return text.empty() ? store::kDefaultKeepBytes : formats::parse_size(text);
-  } catch (const Error& error) {
-    throw bad_input(std::string("POSSE_KEEP_OUTPUT: ") + error.what());
-  }
-}
 
 Exit exit_for(const client::RunReport& report, const client::Interrupt& interrupt) {
   const wire::Tally& tally = report.job.tally;
@@ -118,7 +123,8 @@ Exit exit_for(const client::RunReport& report, const client::Interrupt& interrup
   if (report.input_failed) return Exit::BadInput;
   const bool stopped =
       tally.stop != core::Stop::None && client::state_of(tally) != client::JobState::Succeeded;
-  return tally.failed + tally.cancelled > 0 || stopped ? Exit::TaskFailed : Exit::Success;
+  return tally.failed + tally.cancelled > tally.left_out || stopped ? Exit::TaskFailed
+                                                                    : Exit::Success;
 }
 
 }  // namespace
@@ -146,22 +152,21 @@ Exit attend(const Arguments& arguments, client::RunPlan plan, std::optional<std:
   plan.show_output = !arguments.json;
   plan.force = arguments.force;
   const core::Instant start = steady_now();
+  Terminal terminal(arguments, expected, interrupt);
   client::RunReport report;
-  Exit exit = Exit::Success;
-  {
-    Terminal terminal(arguments.quiet, expected, interrupt);
-    try {
-      report = client::run(store::StateFolder(arguments.dir), std::move(plan), terminal, interrupt);
-    } catch (const Error& error) {
-      if (!terminal.job()) throw;
-      throw Error(error.cause(),
-                  fmt::format("{}\nposse: job {} has stopped; --resume goes on with it",
-                              error.what(), core::number(*terminal.job())));
-    }
-    exit = exit_for(report, interrupt);
-    if (exit == Exit::Success && terminal.met_damage()) exit = Exit::CannotStore;
+  try {
+    report = client::run(store::StateFolder(arguments.dir), std::move(plan), terminal, interrupt);
+  } catch (const Error& error) {
+    terminal.make_way();
+    if (!terminal.job()) throw;
+    throw Error(error.cause(),
+                fmt::format("{}\nposse: job {} has stopped; --resume goes on with it", error.what(),
+                            core::number(*terminal.job())));
   }
+  Exit exit = exit_for(report, interrupt);
+  if (exit == Exit::Success && terminal.met_damage()) exit = Exit::CannotStore;
   if (!arguments.quiet || exit != Exit::Success) {
+    terminal.make_way();
     print_error(summary(arguments, report, exit, steady_now() - start));
   }
   if (arguments.json) print_line(status_json(report.job).str());

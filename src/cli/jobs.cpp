@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "cli/table.hpp"
 #include "cli/text.hpp"
 #include "cli/verbs.hpp"
@@ -8,7 +10,7 @@ namespace posse::cli {
 
 Exit jobs_verb(const Arguments& arguments) {
   const store::StateFolder state(arguments.dir);
-  Table table({"JOB", "STATE", "TASKS", "SUCCEEDED", "FAILED", "STARTED", "COMMAND"});
+  Table table({"JOB", "STATE", "TASKS", "SUCCEEDED", "FAILED", "STARTED", "FOLDER", "COMMAND"});
   for (const core::JobId id : state.jobs()) {
     const std::uint64_t job = core::number(id);
     try {
@@ -23,6 +25,7 @@ Exit jobs_verb(const Arguments& arguments) {
       table.add({std::to_string(job), std::string(name_of(client::state_of(tally))),
                  std::to_string(tally.total), std::to_string(tally.succeeded),
                  std::to_string(tally.failed), local_time(info->created),
+                 std::filesystem::path(info->spec->folder).filename(),
                  printable(quoted(info->spec->origin.words), 80)});
     } catch (const Error& error) {
       // One job that cannot be read must not hide the others.

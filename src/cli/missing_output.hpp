@@ -8,6 +8,7 @@
 #include "cli/stream.hpp"
 #include "cli/text.hpp"
 #include "cli/verbs.hpp"
+#include "formats/units.hpp"
 
 namespace posse::cli {
 
@@ -35,9 +36,10 @@ class MissingOutput {
   [[nodiscard]] Exit report() const {
     if (expired_ > 0) {
       say(fmt::format(
-          "the output of {} has expired: it had been delivered, and only the latest 1 GiB of such "
+          "the output of {} has expired: it had been delivered, and only the latest {} of such "
           "output is kept (POSSE_KEEP_OUTPUT sets the size)",
-          expired_ == 1 ? fmt::format("task {}", first_expired_) : count_of(expired_, "task")));
+          expired_ == 1 ? fmt::format("task {}", first_expired_) : count_of(expired_, "task"),
+          formats::format_size(keep_bytes())));
     }
     if (damaged_ > 0) {
       say(fmt::format("the stored output of {} is damaged; {}", count_of(damaged_, "task"),

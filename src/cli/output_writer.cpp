@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace posse::cli {
 namespace {
 
@@ -22,8 +24,7 @@ void OutputWriter::write(const core::Result& result, std::span<const std::string
   if (tag_) {
     prefix_.clear();
     for (const std::string_view input : inputs) prefix_.append(input).push_back(' ');
-    if (!prefix_.empty()) prefix_.pop_back();
-    prefix_.push_back('\t');
+    if (!prefix_.empty()) prefix_.back() = '\t';
   }
   copy(result.out, out_, err_, fresh);
   copy(result.err, err_, out_, fresh);
@@ -33,7 +34,7 @@ void OutputWriter::copy(const core::Output& output, Stream& to, Stream& other, b
   // The two may be one file or terminal.
   if (!output.extents.empty()) other.flush();
   std::uint64_t left = output.size();
-  bool line_start = true;
+  char last = '\n';
   for (const core::Extent& extent : output.extents) {
     left -= extent.length;
     if (fresh && !tag_ && left >= kPipeCapacityBytes &&
@@ -41,12 +42,15 @@ void OutputWriter::copy(const core::Output& output, Stream& to, Stream& other, b
       continue;
     }
     for (std::string_view bytes = spool_.read(extent); !bytes.empty();) {
-      const std::size_t end =
-          tag_ ? std::min(bytes.find('\n'), bytes.size() - 1) + 1 : bytes.size();
-      if (tag_ && line_start) to.write(prefix_);
-      to.write(bytes.substr(0, end));
-      line_start = bytes[end - 1] == '\n';
-      bytes.remove_prefix(end);
+      const auto ends_line = [](char byte) { return byte == '\n' || byte == '\r'; };
+      const std::size_t size =
+          tag_ ? std::find_if(bytes.begin(), bytes.end() - 1, ends_line) - bytes.begin() + 1
+               : bytes.size();
+      // A progress bar that returns to the start of its line keeps its tag.
+      if (tag_ && (last == '\n' || (last == '\r' && bytes[0] != '\n'))) to.write(prefix_);
+      to.write(bytes.substr(0, size));
+      last = bytes[size - 1];
+      bytes.remove_prefix(size);
     }
   }
 }

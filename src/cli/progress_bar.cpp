@@ -38,7 +38,7 @@ double ProgressBar::rate() const {
   return tasks == 0 ? 0 : static_cast<double>(tasks) / span.count();
 }
 
-void ProgressBar::update(const wire::Tally& tally) {
+void ProgressBar::update(const wire::Tally& tally, bool& open_line) {
   const core::Instant now = steady_now();
   const std::uint64_t done = tally.total - client::unfinished(tally);
   if (!tally.live) return;
@@ -70,7 +70,7 @@ void ProgressBar::update(const wire::Tally& tally) {
     const std::size_t full = done * cells / total;
     text = "[" + std::string(full, '#') + std::string(cells - full, '.') + "] " + text;
   }
-  print_error((std::exchange(open_line_, false) ? "\n" : "\r") + text.substr(0, width) + "\x1b[K");
+  print_error((std::exchange(open_line, false) ? "\n" : "\r") + text.substr(0, width) + "\x1b[K");
   drawn_ = true;
 }
 
@@ -80,11 +80,6 @@ void ProgressBar::clear() {
     // Redrawn at once, or it would flicker between lines of output.
     next_draw_ = {};
   }
-}
-
-void ProgressBar::break_line() {
-  clear();
-  if (std::exchange(open_line_, false)) print_error("\n");
 }
 
 }  // namespace posse::cli

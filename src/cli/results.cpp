@@ -5,7 +5,6 @@
 
 #include "cli/missing_output.hpp"
 #include "cli/table.hpp"
-#include "client/output.hpp"
 #include "formats/csv_writer.hpp"
 #include "formats/result_fields.hpp"
 
@@ -140,8 +139,8 @@ class Sheet {
     if (record == nullptr || record->result.out.extents.empty()) return {};
     const core::Output& output = record->result.out;
     Printed printed;
-    const std::string_view lack = missing.attempt(
-        *record, [&] { printed.text = client::read_tail(spool_, output, kMaxOutputBytes); });
+    const std::string_view lack =
+        missing.attempt(*record, [&] { printed.text = spool_.read_tail(output, kMaxOutputBytes); });
     if (!lack.empty()) return {fmt::format("[{}]", lack)};
     if (output.size() <= kMaxOutputBytes) {
       printed.fields = formats::result_fields(printed.text);

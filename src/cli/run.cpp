@@ -109,13 +109,22 @@ Exit run_verb(const Arguments& arguments) {
 
   const formats::CompiledCommand command({spec.origin.words, spec.origin.columns, arguments.shell});
   spec.command = command.command();
-  if (!arguments.dry_run || before) prepare(command, spec);
+  try {
+    prepare(command, spec);
+  } catch (const Error& error) {
+    // The commands may be meant for another machine.
+    if (!arguments.dry_run || before) throw;
+    say(error.what());
+  }
   if (before) require_same_job(arguments, *plan.job, *before, spec);
 
   if (!stored_inputs) {
     plan.inputs = checked_inputs(reader, command.command());
     if (!plan.inputs) {
       say("no inputs, so there is nothing to run");
+      if (arguments.json && !arguments.dry_run) {
+        print_line(status_json(std::nullopt, {.inputs_complete = true}).str());
+      }
       return Exit::Success;
     }
   }

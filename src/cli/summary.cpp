@@ -16,15 +16,19 @@ constexpr std::size_t kFewRanges = 20;
 
 std::string task_name(const Review::Task& task) {
   const std::string inputs = printable(quoted(task.inputs), 80);
-  return fmt::format("task {}{}", task.result.task, inputs.empty() ? "" : " (" + inputs + ")");
+  return fmt::format("task {}{}", task.result.task,
+                     inputs.empty() ? "" : " (input " + inputs + ")");
 }
 
 std::string last_lines(std::string_view text) {
   std::string lines;
   for (std::size_t count = 0; count < kErrorLines && !text.empty();) {
+    const std::size_t start = text.rfind('\n') + 1;
+    std::string_view line = text.substr(start);
+    if (line.ends_with('\r')) line.remove_suffix(1);
     // A progress bar rewrites its line with carriage returns; its last state is what matters.
-    const std::size_t start = text.find_last_of("\r\n") + 1;
-    if (const std::string_view line = text.substr(start); !line.empty()) {
+    if (std::ranges::count(line, '\r') > 1) line.remove_prefix(line.rfind('\r') + 1);
+    if (!line.empty()) {
       lines.insert(0, "    | " + printable(line, kLineBytes) + "\n");
       ++count;
     }
@@ -52,7 +56,7 @@ std::string failures(const Arguments& arguments, const client::RunReport& report
     text += fmt::format(
         "  {} failed: {}{}\n{}", task_name(task), printable(reason_for(task.result), kLineBytes),
         task.result.attempt > 1 ? fmt::format(" (attempt {})", task.result.attempt) : std::string(),
-        last_lines(task.last_errors));
+        last_lines(task.result.last_errors));
   }
   if (report.job.tally.failed > failed.first.size() && !failed.first.empty()) {
     text += fmt::format("  and {} more: {}\n  To list them: {} {} --state failed\n",
@@ -75,7 +79,10 @@ std::string repeats(const Review::Group& group, std::string_view heading, std::s
 std::string how_to_go_on(const Arguments& arguments, const wire::JobInfo& job, bool interrupted) {
   const std::string retry = fmt::format("{} {}", hint(arguments, "retry"), core::number(job.job));
   if (job.tally.inputs_complete && !interrupted) {
-    return "  To rerun what did not succeed: " + retry + "\n";
+    const char* past = job.tally.stop == core::Stop::MaxFails && client::unfinished(job.tally) > 0
+                           ? "  Add --max-fails 0 to go on past failures\n"
+                           : "";
+    return "  To rerun what did not succeed: " + retry + "\n" + past;
   }
   if (arguments.verb != "run") return "  To resume: " + retry + "\n";
   std::string command = "posse run ";
@@ -84,7 +91,9 @@ std::string how_to_go_on(const Arguments& arguments, const wire::JobInfo& job, b
   }
   command += (arguments.resume ? "" : "--resume ") + quoted(arguments.typed);
   // Without its sources on the line, or with many of them, the command is not worth repeating.
-  const bool whole = command.size() <= 300 && command == printable(command) &&
+  // One that sets variables may not be, since their values are secrets.
+  const bool whole = arguments.environment.empty() && command.size() <= 300 &&
+                     command == printable(command) &&
                      (!arguments.sources.empty() || job.spec->origin.columns.empty());
   return fmt::format("  To resume{}\n{}",
                      whole ? ": " + command : ", run the same command with --resume",
@@ -95,8 +104,10 @@ std::string_view headline(const client::RunReport& report, Exit exit) {
   if (exit == Exit::Interrupted) return " interrupted";
   if (exit == Exit::ReaderGone) return " stopped, as its output was closed";
   if (exit == Exit::BadInput) return " stopped at bad input";
-  if (report.job.tally.stop == core::Stop::Cancelled) return " cancelled";
-  return report.job.tally.stop == core::Stop::MaxFails ? " stopped by --max-fails" : "";
+  const wire::Tally& tally = report.job.tally;
+  if (tally.stop == core::Stop::Cancelled) return " cancelled";
+  const bool cut_short = client::unfinished(tally) > 0 || !tally.inputs_complete;
+  return tally.stop == core::Stop::MaxFails && cut_short ? " stopped by --max-fails" : "";
 }
 
 }  // namespace
@@ -111,16 +122,21 @@ std::string summary(const Arguments& arguments, const client::RunReport& report,
   std::string text =
       fmt::format("posse: job {}{}: {} in {}\n", core::number(report.job.job),
                   headline(report, exit), counts_text(tally), formats::format_duration(elapsed));
-  text += failures(arguments, report);
+  if (exit != Exit::Success) text += failures(arguments, report);
   text += repeats(report.review.restarted, "Started twice, after being cut short", SIZE_MAX);
-  text += repeats(report.review.retried, "Started twice or more, after failing", kFewRanges);
-  if (left_out > 0) {
-    text += fmt::format("  Left out: {} of the job, not among the inputs this time\n",
-                        count_of(left_out, "unfinished task"));
+  // Starting failed tasks again is all that a retry was asked to do.
+  if (arguments.verb != "retry") {
+    text += repeats(report.review.retried, "Started twice or more, after failing", kFewRanges);
+  }
+  if (ran_out && left_out + tally.left_out > 0) {
+    text += fmt::format("  Left out: {} that had not succeeded, but had no input this time\n",
+                        count_of(left_out + tally.left_out, "task"));
   }
   if (tally.strays > 0) {
-    text += fmt::format("  {} left processes running, which were killed; `wait` keeps them\n",
-                        count_of(tally.strays, "task"));
+    text += fmt::format(
+        "  {} left processes running, which were killed; end a script with `wait` to let them "
+        "finish\n",
+        count_of(tally.strays, "task"));
   }
   if (arguments.verb == "retry" && !tally.inputs_complete) {
     text += "  Not all inputs had been read; the first command with --resume reads the rest\n";

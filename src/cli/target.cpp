@@ -2,9 +2,12 @@
 
 #include <charconv>
 
+#include "base/machine.hpp"
 #include "cli/stream.hpp"
 #include "cli/verbs.hpp"
 #include "formats/command_line.hpp"
+#include "formats/units.hpp"
+#include "store/retention.hpp"
 
 namespace posse::cli {
 namespace {
@@ -53,9 +56,20 @@ void Target::require_whole_job(const std::string& verb) const {
   if (task) throw bad_input("`posse " + verb + "` takes a whole job, not one task");
 }
 
+std::uint64_t keep_bytes() {
+  const std::string text = variable("POSSE_KEEP_OUTPUT");
+  try {
+    return text.empty() ? store::kDefaultKeepBytes : formats::parse_size(text);
+  } catch (const Error& error) {
+    throw bad_input(std::string("POSSE_KEEP_OUTPUT: ") + error.what());
+  }
+}
+
 std::string hint(const Arguments& arguments, const std::string& verb) {
   return "posse " + verb +
-         (arguments.dir.empty() ? "" : " --dir " + formats::shell_quote(arguments.dir));
+         (arguments.dir.empty()
+              ? ""
+              : " --dir " + formats::shell_quote(store::StateFolder(arguments.dir).path()));
 }
 
 }  // namespace posse::cli

@@ -151,20 +151,24 @@ std::string counts_text(const wire::Tally& tally) {
   return text.empty() ? "none" : text;
 }
 
-JsonObject status_json(const wire::JobInfo& job) {
-  const Counts counts(job.tally);
+JsonObject status_json(std::optional<std::uint64_t> job, const wire::Tally& tally) {
+  const Counts counts(tally);
   JsonObject tasks;
-  tasks.number("total", job.tally.total)
+  tasks.number("total", tally.total)
       .number("waiting", counts.waiting)
-      .number("running", job.tally.running)
-      .number("succeeded", job.tally.succeeded)
-      .number("failed", job.tally.failed)
+      .number("running", tally.running)
+      .number("succeeded", tally.succeeded)
+      .number("failed", tally.failed)
       .number("cancelled", counts.cancelled);
-  JsonObject status;
-  status.number("job", core::number(job.job))
-      .text("state", name_of(client::state_of(job.tally)))
-      .raw("tasks", tasks.str())
-      .text("command", quoted(job.spec->origin.words))
+  return JsonObject()
+      .number("job", job)
+      .text("state", name_of(client::state_of(tally)))
+      .raw("tasks", tasks.str());
+}
+
+JsonObject status_json(const wire::JobInfo& job) {
+  JsonObject status = status_json(core::number(job.job), job.tally);
+  status.text("command", quoted(job.spec->origin.words))
       .text("folder", job.spec->folder)
       .time("started", job.created)
       .time("finished", job.finished);

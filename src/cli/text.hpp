@@ -62,5 +62,7 @@ struct Counts {
 [[nodiscard]] std::string counts_text(const wire::Tally& tally);
 /// What `status --json` prints.
 [[nodiscard]] JsonObject status_json(const wire::JobInfo& job);
+/// Its first members alone, for when there may be no job.
+[[nodiscard]] JsonObject status_json(std::optional<std::uint64_t> job, const wire::Tally& tally);
 
 }  // namespace posse::cli

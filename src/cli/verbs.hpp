@@ -46,6 +46,9 @@ struct Target {
 
 [[nodiscard]] Target find_target(const Arguments& arguments, std::size_t index = 0);
 
+/// How much delivered output is kept.
+[[nodiscard]] std::uint64_t keep_bytes();
+
 /// "posse VERB", with the `--dir` that was given, for hints.
 [[nodiscard]] std::string hint(const Arguments& arguments, const std::string& verb);
 

@@ -1,1 +1,1 @@
-posse_component(client PUBLIC posse::store PRIVATE posse::node)
+posse_component(client PUBLIC posse::store PRIVATE posse::node posse::formats)

@@ -67,15 +67,15 @@ void Feeder::feed_all() {
 bool Feeder::feed(std::vector<InputMatcher::Step> steps) {
   wire::Feed request{job_};
   std::uint64_t known = 0;
-  // The order is noted first: the commit of this request is what wakes the job's follower.
+  std::vector<core::Range> order;
   for (InputMatcher::Step& step : steps) {
     if (!step.known.empty()) {
       known += step.known.size();
       request.admit.push_back(step.known);
-      enqueue(step.known);
+      order.push_back(step.known);
       continue;
     }
-    enqueue({total_ + 1, total_ + 1 + step.fresh.count});
+    order.push_back({total_ + 1, total_ + 1 + step.fresh.count});
     total_ += step.fresh.count;
     fed_rows_ += step.fresh.count;
     if (step.fresh.step == 0) {
@@ -89,8 +89,12 @@ bool Feeder::feed(std::vector<InputMatcher::Step> steps) {
       request.inputs.values += step.fresh.values;
     }
   }
+  // A commit has to follow the noting of the order, since only that wakes the job's follower. But a
+  // task that is to run again has its old result until it has been admitted.
+  if (known > 0)
+    skipped_ += known - connection_.call<wire::Receipt>(std::exchange(request, {job_})).admitted;
+  for (const core::Range tasks : order) enqueue(tasks);
   auto receipt = connection_.call<wire::Receipt>(request);
-  skipped_ += known - receipt.admitted;
   const auto too_far_ahead = [&] {
     const std::lock_guard lock(mutex_);
     return order_.size() > kMaxOrderedRanges ||

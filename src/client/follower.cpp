@@ -1,7 +1,5 @@
 #include "client/follower.hpp"
 
-#include <fmt/core.h>
-
 #include "base/clock.hpp"
 #include "exec/keeper.hpp"
 
@@ -76,10 +74,7 @@ void Follower::attend() {
   if (steady_now() > give_up_at_) throw GaveUp{};
   if (feeder_.done() && !std::exchange(told_of_input_, true)) {
     if (const std::optional<Error> error = feeder_.error()) audience_.notice(error->what());
-    if (options_.resumed) {
-      audience_.notice(fmt::format("resuming job {}: skipped {} that had already succeeded",
-                                   core::number(options_.job), feeder_.skipped()));
-    }
+    audience_.inputs_ended(feeder_.skipped());
   }
   audience_.progress(tally_);
 }

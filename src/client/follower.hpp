@@ -16,7 +16,6 @@ class Follower {
     bool show_output = true;
     bool keep_order = false;
     bool with_inputs = false;
-    bool resumed = false;
   };
 
   Follower(std::function<Fd()> connect, Feeder& feeder, Audience& audience,

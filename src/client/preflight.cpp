@@ -13,6 +13,8 @@
 #include "base/file.hpp"
 #include "base/machine.hpp"
 #include "exec/launcher.hpp"
+#include "formats/command_line.hpp"
+#include "formats/units.hpp"
 #include "spool/checksum.hpp"
 
 namespace posse::client {
@@ -64,6 +66,11 @@ void require_interpreter(const std::string& program, const std::string& path,
   const std::string head = first_bytes(path);
   if (!head.starts_with("#!")) return;
   std::string_view line = std::string_view(head).substr(2, head.find('\n') - 2);
+  // Perl alone overlooks the CR after its options.
+  if (line.ends_with('\r') && line.find("perl ") == std::string_view::npos) {
+    throw bad_input(program +
+                    " has Windows line endings, which spoil its #! line; run `dos2unix` on it");
+  }
   const auto word = [&] {
     line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
     const std::string_view first = line.substr(0, line.find_first_of(" \t"));
@@ -76,13 +83,20 @@ void require_interpreter(const std::string& program, const std::string& path,
     interpreter = next;
   }
   if (interpreter.empty() || exec::find_program(interpreter, job)) return;
-  if (interpreter.ends_with('\r')) {
-    throw bad_input(program +
-                    " has Windows line endings, which hide its interpreter; run "
-                    "`dos2unix` on it");
-  }
   throw bad_input(fmt::format("cannot run {}: its first line names {}, which is not there", program,
                               interpreter));
+}
+
+/// What was probably meant by a program that is not there.
+std::string advice_for(const std::string& program, const core::JobSpec& job) {
+  constexpr std::array kShellWords{"cd"sv,   "export"sv, "source"sv, "module"sv,
+                                   "exit"sv, "for"sv,    "if"sv};
+  if (is_file(in_folder(job, program))) return "; write ./" + program;
+  if (program.find(' ') != std::string::npos)
+    return "; quote all of the command as one word, or none of it";
+  if (program.find('=') != std::string::npos) return "; to set a variable, write --env " + program;
+  return listed(kShellWords, program) ? "; for a shell to run it, quote the command as one word"
+                                      : "";
 }
 
 std::uint64_t hash_of(const std::string& path) {
@@ -141,9 +155,9 @@ void require_program(const std::string& program, const core::JobSpec& job) {
   const std::optional<std::string> found = exec::find_program(program, job);
   if (!found) {
     const bool searched = program.find('/') == std::string::npos;
-    throw bad_input(fmt::format(
-        "cannot run {}: {}{}", program, searched ? "program not found in PATH" : "no such file",
-        searched && is_file(in_folder(job, program)) ? "; write ./" + program : std::string()));
+    throw bad_input(fmt::format("cannot run {}: {}{}", formats::shell_quote(program),
+                                searched ? "program not found in PATH" : "no such file",
+                                advice_for(program, job)));
   }
   const std::string path = in_folder(job, *found);
   if (!is_file(path)) throw bad_input("cannot run " + program + ": it is not a file");
@@ -156,8 +170,9 @@ void require_program(const std::string& program, const core::JobSpec& job) {
 void require_room(const core::Needs& needs) {
   if (needs.memory_bytes == 0) return;
   if (const std::uint64_t have = usable_memory_bytes(); needs.memory_bytes > have) {
-    throw bad_input(fmt::format("--mem asks for {} MiB, but this machine has {} MiB of memory",
-                                needs.memory_bytes >> 20, have >> 20));
+    throw bad_input(fmt::format("--mem asks for {}, but this machine has {} of memory",
+                                formats::format_size(needs.memory_bytes),
+                                formats::format_size(have)));
   }
 }
 

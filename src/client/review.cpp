@@ -1,7 +1,5 @@
 #include "client/review.hpp"
 
-#include "client/output.hpp"
-
 namespace posse::client {
 namespace {
 
@@ -11,36 +9,25 @@ constexpr std::size_t kDescribedTasks = 10;
 constexpr std::size_t kListedTasks = 1000;
 // Every task that may have done its work twice is named; only a crash of the machine makes many.
 constexpr std::size_t kListedRestarts = 100'000;
-constexpr std::size_t kErrorTailBytes = 2048;
 
-/// Returns the new description, if there is to be one.
-Review::Task* add(Review::Group& group, const TaskView& task, std::size_t most) {
+void add(Review::Group& group, const TaskView& task, std::size_t most) {
   group.partial = group.tasks.size() >= most;
-  if (group.partial) return nullptr;
+  if (group.partial) return;
   group.tasks.put(core::Range::only(task.task));
-  if (group.first.size() >= kDescribedTasks) return nullptr;
+  if (group.first.size() >= kDescribedTasks) return;
   group.first.push_back({{task.inputs.begin(), task.inputs.end()}, task.records.back().result});
-  return &group.first.back();
 }
 
 }  // namespace
 
-Review review(const PageSource& source, const wire::JobInfo& job) {
+Review review(const PageSource& source, core::JobId job) {
   Review review;
-  spool::Spool spool(job.spool);
-  for_each_task(source, {job.job, core::kAllTasks, Filter::Failed}, [&](const TaskView& task) {
-    if (task.state != core::TaskState::Failed) return true;
-    Review::Task* described = add(review.failed, task, kListedTasks);
-    if (described != nullptr && task.verdict()->shown != wire::Shown::Expired) {
-      try {
-        described->last_errors = read_tail(spool, described->result.err, kErrorTailBytes);
-      } catch (const Error& error) {
-        described->last_errors = error.what();
-      }
-    }
+
+  for_each_task(source, {job, core::kAllTasks, Filter::Failed}, [&](const TaskView& task) {
+    if (task.state == core::TaskState::Failed) add(review.failed, task, kListedTasks);
     return !review.failed.partial;
   });
-  for_each_task(source, {job.job, core::kAllTasks, Filter::Repeated}, [&](const TaskView& task) {
+  for_each_task(source, {job, core::kAllTasks, Filter::Repeated}, [&](const TaskView& task) {
     if (task.attempts() < 2 || task.records.empty()) return true;
     const auto cut_short = [&](const wire::Record& record) {
       const core::Result& result = record.result;

@@ -13,7 +13,6 @@ struct Review {
   struct Task {
     std::vector<std::string> inputs;
     core::Result result;
-    std::string last_errors;  ///< The end of its error output.
   };
   /// Some tasks, of which the first few are described.
   struct Group {
@@ -27,6 +26,6 @@ struct Review {
   Group retried;    ///< Started again after a failure.
 };
 
-[[nodiscard]] Review review(const PageSource& source, const wire::JobInfo& job);
+[[nodiscard]] Review review(const PageSource& source, core::JobId job);
 
 }  // namespace posse::client

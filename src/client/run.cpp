@@ -118,12 +118,11 @@ class Run {
     {
       Feeder feeder(pool_->connect(), job_.id(), info_.tally.total, std::move(plan_.inputs),
                     origin.keep_order && plan_.show_output, interrupt_);
-      Follower follower(
-          [this] { return pool_->connect(); }, feeder, audience_, interrupt_,
-          {job_.id(), plan_.show_output, origin.keep_order, origin.tag, plan_.job.has_value()});
+      Follower follower([this] { return pool_->connect(); }, feeder, audience_, interrupt_,
+                        {job_.id(), plan_.show_output, origin.keep_order, origin.tag});
       follower.run();
       feeder.finish();
-      report.skipped = feeder.skipped();
+
       report.reader_gone = follower.reader_gone();
       report.input_failed = feeder.error().has_value();
     }
@@ -131,7 +130,7 @@ class Run {
     report.job = server.call<wire::JobInfo>(wire::GetJob{job_.id()});
     report.job.tally.live = false;
     report.review =
-        review([&](const auto& ask) { return server.call<wire::Page>(ask); }, report.job);
+        review([&](const auto& ask) { return server.call<wire::Page>(ask); }, job_.id());
     return report;
   }
 

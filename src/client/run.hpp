@@ -23,6 +23,8 @@ class Audience {
   /// full. It may stop short after an interrupt. Returns false if nobody reads any more.
   virtual bool show(const wire::Page& page, std::vector<std::uint64_t>& shown) = 0;
   virtual void progress(const wire::Tally& tally) = 0;
+  /// All inputs have been read, and `skipped` of them had succeeded in an earlier run.
+  virtual void inputs_ended(std::uint64_t skipped) = 0;
   virtual void notice(const std::string& text) = 0;
 };
 
@@ -42,7 +44,7 @@ struct RunPlan {
 struct RunReport {
   wire::JobInfo job;
   Review review;
-  std::uint64_t skipped = 0;
+
   bool reader_gone = false;
   bool input_failed = false;
 };

@@ -25,6 +25,8 @@ struct JobChange {
   SharedSpec submitted;        ///< Set if the job is new.
   std::vector<Inputs> inputs;  ///< Of further tasks, numbered on from the last.
   bool inputs_complete = false;
+  /// Tasks that are to run again, so that any failure or cancellation of theirs is taken back.
+  RangeSet revived;
   std::vector<Result> results;
   /// Every lease that is out, so that a restarted server knows which tasks may have started.
   std::vector<Claim> leases;

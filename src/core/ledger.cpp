@@ -43,7 +43,7 @@ Range Ledger::append(Inputs inputs) {
 
 std::uint64_t Ledger::admit(Range range) {
   std::uint64_t count = 0;
-  for (const auto& [part, tries] : parked_.take(range)) {
+  for (const auto& [part, tries] : revive(range)) {
     put_back(part, {.tries = tries});
     count += part.size();
   }
@@ -53,6 +53,13 @@ std::uint64_t Ledger::admit(Range range) {
     count += part.size();
   }
   return count;
+}
+
+std::vector<RangeMap<Tries>::Entry> Ledger::revive(Range range) {
+  auto parts = parked_.take(range);
+  for (const auto& part : parts) change_.revived.put(part.range);
+  changed_ |= !parts.empty();
+  return parts;
 }
 
 void Ledger::requeue(const RangeMap<Tries>& tasks) {
@@ -178,7 +185,7 @@ void Ledger::stop(Stop reason) {
 
 void Ledger::cancel(Range range) {
   for (const auto& [part, tries] : waiting_.take(range)) record_cancelled(part, tries);
-  for (const auto& [part, tries] : parked_.take(range)) record_cancelled(part, tries);
+  for (const auto& [part, tries] : revive(range)) record_cancelled(part, tries);
   for (const Leased& leased : leases_.find(range)) doomed_.put(leased.range);
 }
 

@@ -86,6 +86,7 @@ class Ledger {
   };
   using Leased = RangeMap<Lease>::Entry;
 
+  std::vector<RangeMap<Tries>::Entry> revive(Range range);
   void hold(Range range, const Lease& lease);
   template <typename Predicate>
   std::vector<Leased> unhold(Range range, const Predicate& wanted);

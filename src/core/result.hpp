@@ -67,6 +67,7 @@ struct Result {
   std::string node;
   Output out;
   Output err;
+  std::string last_errors;  ///< The end of `err` if it failed, which stays when output expires.
 
   [[nodiscard]] bool succeeded() const { return outcome == Outcome::Exited && code == 0; }
   [[nodiscard]] bool final() const { return state != TaskState::Waiting; }

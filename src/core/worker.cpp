@@ -48,7 +48,8 @@ void Worker::apply(const JobEnded& order) {
 void Worker::apply(Grant& order) {
   const auto job = jobs_.find(order.lease.job);
   const Range range = order.lease.range;
-  if (job == jobs_.end() || range.empty() || order.inputs.count != range.size()) return;
+  if (job == jobs_.end() || ended_.contains(job->first) || range.empty()) return;
+  if (order.inputs.count != range.size()) return;
   job->second.queued += range.size();
   // A retry goes first, since output in input order waits for it.
   const auto place = order.attempt == 1 ? queue_.end() : std::ranges::find_if(queue_, [](auto& p) {

@@ -27,6 +27,7 @@ using core::Outcome;
 constexpr core::Duration kLinger = 1s;
 constexpr core::Duration kForkPatience = 60s;
 constexpr int kPipeBytes = 256 << 10;
+constexpr std::size_t kLastErrorBytes = 1024;
 
 /// One of a task's output pipes. We hold its writing end too: an end-of-file would only wake us
 /// once more, just before the exit does.
@@ -60,6 +61,7 @@ class Attempt {
     }
     result_.out = streams_[0].capture.finish();
     result_.err = streams_[1].capture.finish();
+    if (result_.succeeded()) result_.last_errors.clear();
     return std::move(result_);
   }
 
@@ -147,6 +149,11 @@ class Attempt {
       ::fcntl(stream.reader.get(), F_SETPIPE_SZ, kPipeBytes);
     }
     std::string_view bytes(buffer.data(), got);
+    if (&stream == &streams_[1]) {
+      std::string& tail = result_.last_errors;
+      tail += bytes.substr(bytes.size() - std::min(bytes.size(), kLastErrorBytes));
+      tail.erase(0, tail.size() - std::min(tail.size(), kLastErrorBytes));
+    }
     const Instant before = steady_now();
     try {
       // While the disk is full the task blocks on its pipe, and nothing is lost.

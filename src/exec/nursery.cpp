@@ -137,7 +137,10 @@ int nursery_main() {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   ::closefrom(kJournalFd + 1);
   ::fcntl(kJournalFd, F_SETFD, FD_CLOEXEC);
-  ::signal(SIGCHLD, SIG_DFL);
+  // Tasks inherit what is ignored. Only nohup means that to be passed on.
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (signal != SIGHUP) ::signal(signal, SIG_DFL);
+  }
   leave_terminal();
   const rlimit file_limit = lift_file_limit();
   sigset_t exits;

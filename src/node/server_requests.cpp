@@ -57,8 +57,8 @@ void Server::retry_live(PeerId peer, core::JobId job) {
 
 void Server::serve(PeerId peer, wire::Feed& request) {
   wire::Receipt receipt{request.job};
-  const bool hurry =
-      request.last || !request.admit.empty() || request.inputs.values.size() >= kLargeFeedBytes;
+  const bool hurry = request.last || request.inputs.count == 0 || !request.admit.empty() ||
+                     request.inputs.values.size() >= kLargeFeedBytes;
   if (core::Ledger* ledger = core_.find(request.job)) {
     for (const core::Range range : request.admit) receipt.admitted += ledger->admit(range);
     ledger->append(std::move(request.inputs));

@@ -81,6 +81,16 @@ std::string_view Spool::read(const core::Extent& extent) {
   return cached();
 }
 
+std::string Spool::read_tail(const core::Output& output, std::uint64_t bytes) {
+  std::uint64_t skip = output.size() - std::min(output.size(), bytes);
+  std::string text;
+  for (const core::Extent& extent : output.extents) {
+    if (skip < extent.length) text += read(extent).substr(skip);
+    skip -= std::min<std::uint64_t>(skip, extent.length);
+  }
+  return text;
+}
+
 void Spool::discard(std::vector<core::Extent> extents) {
   std::ranges::sort(extents, {},
                     [](const core::Extent& e) { return std::tie(e.segment, e.offset); });

@@ -32,6 +32,8 @@ class Spool {
 
   /// An extent's bytes, valid until the next call. Throws `Error` (damaged) if they have changed.
   std::string_view read(const core::Extent& extent);
+  /// The last `bytes` of a stored stream, or all of it. Throws likewise.
+  std::string read_tail(const core::Output& output, std::uint64_t bytes);
   /// A segment, opened for reading. Throws `Error` (damaged) if it is missing.
   const File& readable(std::uint32_t segment);
 

@@ -16,11 +16,11 @@ std::optional<JobRow> read_job(Database& database, core::JobId job) {
                  .strays = rows.number(5),
                  .stop = static_cast<core::Stop>(rows.number(6)),
                  .inputs_complete = rows.number(7) != 0,
-                 .ended = rows.number(8) != 0},
+                 .ended = rows.number(8) != 0,
+                 .left_out = rows.number(12)},
                 time(9),
                 time(10),
                 core::Epoch{rows.number(11)},
-                rows.number(12),
                 rows.number(13),
                 rows.number(14),
                 wire::claims_from(rows.bytes(15)),
@@ -32,8 +32,8 @@ void write_job(Database& database, const JobRow& row) {
   database.run("REPLACE INTO jobs VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row.job, tally.total,
                tally.succeeded, tally.failed, tally.cancelled, tally.strays, tally.stop,
                tally.inputs_complete, tally.ended, row.created.time_since_epoch().count(),
-               row.finished.time_since_epoch().count(), row.epoch, row.reopened_at,
-               row.unseen_bytes, row.kept_bytes, wire::to_blob(row.leases), row.damage);
+               row.finished.time_since_epoch().count(), row.epoch, tally.left_out, row.unseen_bytes,
+               row.kept_bytes, wire::to_blob(row.leases), row.damage);
 }
 
 core::SharedSpec read_spec(Database& database, core::JobId job) {

@@ -16,8 +16,7 @@ struct JobRow {
   core::WallTime created;
   core::WallTime finished;
   core::Epoch epoch{};
-  /// A failure or cancellation in a results row up to this one has been taken back by a retry.
-  std::uint64_t reopened_at = 0;
+
   std::uint64_t unseen_bytes = 0;  ///< Output that has not been delivered.
   std::uint64_t kept_bytes = 0;    ///< Output that has been delivered and has not expired.
   std::vector<core::Claim> leases;

@@ -15,6 +15,9 @@ using wire::Shown;
 // A ticket is a row's number times this, plus a place in the row.
 constexpr std::uint64_t kRowRecords = 4096;
 
+// The rest of a mark is its `Shown`.
+constexpr int kFinalMark = 0x10;
+
 bool deliverable(const Record& record) {
   return record.shown == Shown::Unseen && record.result.final();
 }
@@ -22,7 +25,7 @@ bool deliverable(const Record& record) {
 struct Marks {
   std::uint64_t unseen = 0;
   std::uint64_t kept = 0;
-  std::string shown;
+  std::string bytes;
 };
 
 Marks marks_of(const std::vector<Record>& records) {
@@ -30,7 +33,8 @@ Marks marks_of(const std::vector<Record>& records) {
   for (const Record& record : records) {
     marks.unseen += deliverable(record);
     marks.kept += record.shown == Shown::Delivered && record.result.output_bytes() > 0;
-    marks.shown.push_back(static_cast<char>(record.shown));
+    marks.bytes.push_back(static_cast<char>(static_cast<int>(record.shown) |
+                                            (record.result.final() ? kFinalMark : 0)));
   }
   return marks;
 }
@@ -70,14 +74,14 @@ void ResultTable::insert(const Row& row, std::string_view data) {
   }
   const Marks marks = marks_of(row.records);
   database_->run("INSERT INTO results VALUES(?,?,?,?,?,?,?)", row.id, job_->job,
-                 block_of(row.records.front().result.task), marks.unseen, marks.kept, marks.shown,
+                 block_of(row.records.front().result.task), marks.unseen, marks.kept, marks.bytes,
                  data);
 }
 
 void ResultTable::update(const Row& row) {
   const Marks marks = marks_of(row.records);
-  database_->run("UPDATE results SET unseen=?, kept=?, shown=? WHERE id=?", marks.unseen,
-                 marks.kept, marks.shown, row.id);
+  database_->run("UPDATE results SET unseen=?, kept=?, marks=? WHERE id=?", marks.unseen,
+                 marks.kept, marks.bytes, row.id);
 }
 
 void ResultTable::count(std::uint64_t block, const std::vector<Record>& records) {
@@ -93,51 +97,60 @@ void ResultTable::count(std::uint64_t block, const std::vector<Record>& records)
   job_->tally.failed += added.failed;
   job_->tally.cancelled += added.cancelled;
   database_->run(
-      "INSERT INTO blocks VALUES(?1,?2,?3,?4,?5) ON CONFLICT(job, block) DO UPDATE "
-      "SET succeeded=succeeded+?3, failed=failed+?4, repeated=repeated+?5",
-      job_->job, block, added.succeeded, added.failed, repeated);
+      "INSERT INTO blocks VALUES(?1,?2,?3,?4,?5,?6) ON CONFLICT(job, block) DO UPDATE "
+      "SET succeeded=succeeded+?3, failed=failed+?4, cancelled=cancelled+?5, repeated=repeated+?6",
+      job_->job, block, added.succeeded, added.failed, added.cancelled, repeated);
 }
 
-void ResultTable::restore(std::uint64_t id, std::string_view shown, std::string_view data) {
-  insert(decode(id, shown, data), data);
+void ResultTable::restore(std::uint64_t id, std::string_view marks, std::string_view data) {
+  insert(decode(id, marks, data), data);
 }
 
 void ResultTable::recount() {
-  for (const auto block : blocks("SELECT DISTINCT block FROM results WHERE job=?")) {
+  for (Rows rows = database_->query("SELECT DISTINCT block FROM results WHERE job=?", job_->job);
+       rows.next();) {
+    const std::uint64_t block = rows.number(0);
     const std::vector<Record> records = latest(block);
     count(block, records);
     job_->tally.total = std::max(job_->tally.total, records.back().result.task);
   }
 }
 
-ResultTable::Row ResultTable::decode(std::uint64_t id, std::string_view shown,
-                                     std::string_view data) const {
+ResultTable::Row ResultTable::decode(std::uint64_t id, std::string_view marks,
+                                     std::string_view data) {
   std::vector<core::Result> results = wire::results_from(data);
-  const auto unknown = [](char mark) { return mark < 0 || Shown(mark) > Shown::Expired; };
-  if (results.empty() || results.size() != shown.size() || std::ranges::any_of(shown, unknown)) {
+  const auto shown = [](char mark) { return static_cast<Shown>(mark & ~kFinalMark); };
+  const auto unknown = [&](char mark) { return shown(mark) > Shown::Expired; };
+  if (results.empty() || results.size() != marks.size() || std::ranges::any_of(marks, unknown)) {
     throw Error(Error::Cause::Damaged, "a record is inconsistent");
   }
   Row row{id};
   row.records.reserve(results.size());
   for (core::Result& result : results) {
-    if (id <= job_->reopened_at && result.state != TaskState::Succeeded) {
+    const std::size_t place = row.records.size();
+    if ((marks[place] & kFinalMark) == 0 && result.state != TaskState::Succeeded) {
       result.state = TaskState::Waiting;
     }
-    const std::size_t place = row.records.size();
-    row.records.push_back({std::move(result), id * kRowRecords + place, Shown(shown[place])});
+    row.records.push_back({std::move(result), id * kRowRecords + place, shown(marks[place])});
   }
   return row;
 }
 
-ResultTable::Row ResultTable::decode(const Rows& rows) const {
+ResultTable::Row ResultTable::decode(const Rows& rows) {
   return decode(rows.number(0), rows.bytes(1), rows.bytes(2));
+}
+
+std::vector<ResultTable::Row> ResultTable::rows_of(std::uint64_t block) {
+  std::vector<Row> found;
+  Rows rows = database_->query(
+      "SELECT id, marks, data FROM results WHERE job=? AND block=? ORDER BY id", job_->job, block);
+  while (rows.next()) found.push_back(decode(rows));
+  return found;
 }
 
 std::vector<Record> ResultTable::read(std::uint64_t block) {
   std::vector<Record> records;
-  Rows rows = database_->query(
-      "SELECT id, shown, data FROM results WHERE job=? AND block=? ORDER BY id", job_->job, block);
-  while (rows.next()) std::ranges::move(decode(rows).records, std::back_inserter(records));
+  for (Row& row : rows_of(block)) std::ranges::move(row.records, std::back_inserter(records));
   std::ranges::stable_sort(records, {}, [](const Record& record) { return record.result.task; });
   return records;
 }
@@ -149,12 +162,6 @@ std::vector<Record> ResultTable::latest(std::uint64_t block) {
     last.push_back(std::move(record));
   }
   return last;
-}
-
-std::vector<std::uint64_t> ResultTable::blocks(const char* sql) {
-  std::vector<std::uint64_t> found;
-  for (Rows rows = database_->query(sql, job_->job); rows.next();) found.push_back(rows.number(0));
-  return found;
 }
 
 std::optional<std::uint64_t> ResultTable::find(std::uint64_t block, wire::GetTasks::Filter filter) {
@@ -189,31 +196,45 @@ void ResultTable::subtract_done(core::RangeMap<core::Tries>& tasks) {
   }
 }
 
-core::RangeMap<core::Tries> ResultTable::unsuccessful() {
-  static_assert(kBlockTasks == 1024);
-  core::RangeMap<core::Tries> tasks;
-  for (const auto block : blocks("SELECT block FROM blocks WHERE job=? AND succeeded<1024")) {
-    for (const Record& record : latest(block)) {
-      const core::Result& result = record.result;
-      if (result.final() && result.state != TaskState::Succeeded) {
-        tasks.put(core::Range::only(result.task), {result.attempt});
+core::RangeMap<core::Tries> ResultTable::revive(core::RangeSet tasks) {
+  core::RangeMap<core::Tries> revived;
+  while (!tasks.empty()) {
+    const std::uint64_t first = block_of(tasks.front().range.begin);
+    // One more than the block, since no row reads as 0.
+    const std::uint64_t found = database_->number(
+        "SELECT block+1 FROM blocks WHERE job=? AND block>=? AND failed+cancelled>0 ORDER BY block",
+        job_->job, first);
+    if (found == 0) break;
+    const std::uint64_t block = found - 1;
+    wire::Tally taken;
+    for (Row& row : tasks.find(tasks_of(block)).empty() ? std::vector<Row>() : rows_of(block)) {
+      const std::uint64_t before = revived.size();
+      for (Record& record : row.records) {
+        core::Result& result = record.result;
+        const core::Range task = core::Range::only(result.task);
+        if (!result.final() || result.state == TaskState::Succeeded || tasks.find(task).empty())
+          continue;
+        ++(result.state == TaskState::Failed ? taken.failed : taken.cancelled);
+        result.state = TaskState::Waiting;
+        revived.put(task, {result.attempt});
       }
+      if (revived.size() > before) update(row);
     }
+    job_->tally.failed -= taken.failed;
+    job_->tally.cancelled -= taken.cancelled;
+    database_->run(
+        "UPDATE blocks SET failed=failed-?, cancelled=cancelled-? WHERE job=? AND block=?",
+        taken.failed, taken.cancelled, job_->job, block);
+    tasks.take({1, tasks_of(block).end});
   }
-  return tasks;
-}
-
-void ResultTable::reopen() {
-  job_->reopened_at = last_result_row(*database_);
-  job_->tally.failed = job_->tally.cancelled = 0;
-  database_->run("UPDATE blocks SET failed=0 WHERE job=? AND failed>0", job_->job);
+  return revived;
 }
 
 std::vector<Record> ResultTable::unseen(std::uint64_t& ticket) {
   std::vector<Record> records;
   // The plus keeps SQLite from taking the index by block, which is in the wrong order.
   Rows rows = database_->query(
-      "SELECT id, shown, data FROM results WHERE id>=? AND +job=? AND unseen>0 ORDER BY id",
+      "SELECT id, marks, data FROM results WHERE id>=? AND +job=? AND unseen>0 ORDER BY id",
       ticket / kRowRecords, job_->job);
   while (rows.next()) {
     Row row = decode(rows);
@@ -238,7 +259,7 @@ void ResultTable::mark_delivered(core::RangeSet tickets) {
   while (!tickets.empty()) {
     const std::uint64_t id = tickets.front().range.begin / kRowRecords;
     const auto marked = tickets.take({id * kRowRecords, (id + 1) * kRowRecords});
-    auto row = first_row("SELECT id, shown, data FROM results WHERE id=? AND job=?", id);
+    auto row = first_row("SELECT id, marks, data FROM results WHERE id=? AND job=?", id);
     if (!row) return;
     for (const auto& entry : marked) {
       for (std::uint64_t place = entry.range.begin % kRowRecords, left = entry.range.size();
@@ -259,7 +280,7 @@ std::vector<core::Extent> ResultTable::expire(std::uint64_t keep_bytes, bool rou
   bool enough = false;
   for (std::uint64_t next = 0; !enough;) {
     auto row = first_row(
-        "SELECT id, shown, data FROM results WHERE id>=? AND +job=? AND kept>0 ORDER BY id", next);
+        "SELECT id, marks, data FROM results WHERE id>=? AND +job=? AND kept>0 ORDER BY id", next);
     if (!row) break;
     for (Record& record : row->records) {
       const core::Result& result = record.result;

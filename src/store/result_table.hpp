@@ -4,6 +4,9 @@
 // numbers. Splitting by block keeps a look-up by task to one short index scan, even when a long
 // task ends among tasks a million places on. A second table counts per block, so that a resume or
 // a search for failures skips the blocks where all went well.
+//
+// A row's results never change. Beside them it has a byte for each that does: what became of its
+// output, and whether it still gives its task's state or a retry has taken it back.
 
 #include <cstdint>
 #include <optional>
@@ -31,7 +34,7 @@ class ResultTable {
 
   void append(const std::vector<core::Result>& results);
   /// Adds a row as another store held it. Follow the last with `recount`.
-  void restore(std::uint64_t id, std::string_view shown, std::string_view data);
+  void restore(std::uint64_t id, std::string_view marks, std::string_view data);
   void recount();
 
   /// A block's records, by task and then by age. A task's last record gives its state.
@@ -43,10 +46,8 @@ class ResultTable {
 
   /// Removes from `tasks` those that succeeded, and notes the attempts that the others have had.
   void subtract_done(core::RangeMap<core::Tries>& tasks);
-  /// The tasks that have failed or been cancelled.
-  core::RangeMap<core::Tries> unsuccessful();
-  /// Makes those tasks wait again.
-  void reopen();
+  /// Makes those of `tasks` that have failed or been cancelled wait again, and returns them.
+  core::RangeMap<core::Tries> revive(core::RangeSet tasks);
 
   /// Some final records with undelivered output, from `ticket` on, which moves past them.
   /// Fewer than `kPageRecords` means that there are no more.
@@ -61,14 +62,14 @@ class ResultTable {
     std::uint64_t id = 0;
     std::vector<wire::Record> records;
   };
-  [[nodiscard]] Row decode(std::uint64_t id, std::string_view shown, std::string_view data) const;
-  [[nodiscard]] Row decode(const Rows& rows) const;
+  static Row decode(std::uint64_t id, std::string_view marks, std::string_view data);
+  static Row decode(const Rows& rows);
   std::optional<Row> first_row(const char* sql, std::uint64_t id);
   void insert(const Row& row, std::string_view data);
   void update(const Row& row);
   void count(std::uint64_t block, const std::vector<wire::Record>& records);
   std::vector<wire::Record> latest(std::uint64_t block);
-  std::vector<std::uint64_t> blocks(const char* sql);
+  std::vector<Row> rows_of(std::uint64_t block);
 
   Database* database_;
   JobRow* job_;

@@ -82,10 +82,9 @@ void copy_rows(Database& from, Database& to, JobRow& job) {
            });
   ResultTable results(to, job);
   scavenge(
-      from, "SELECT id, shown, data FROM results WHERE id>=? AND +job=? ORDER BY id", job.job,
+      from, "SELECT id, marks, data FROM results WHERE id>=? AND +job=? ORDER BY id", job.job,
       [&](const Rows& rows) { results.restore(rows.number(0), rows.bytes(1), rows.bytes(2)); });
-  // A later row must not count as older than the last retry.
-  job.reopened_at = std::min(job.reopened_at, last_result_row(to));
+
   results.recount();
   const std::uint64_t covered = inputs.covered(job.job).size();
   if (covered < job.tally.total) job.tally.inputs_complete = false;

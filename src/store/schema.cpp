@@ -11,13 +11,14 @@ namespace {
 constexpr const char* kTables = R"(
 CREATE TABLE specs(job INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE jobs(job INTEGER PRIMARY KEY, total, succeeded, failed, cancelled, strays, stop,
-  inputs_complete, ended, created, finished, epoch, reopened_at, unseen_bytes, kept_bytes,
+  inputs_complete, ended, created, finished, epoch, left_out, unseen_bytes, kept_bytes,
   leases BLOB, damage BLOB);
 CREATE TABLE inputs(id INTEGER PRIMARY KEY, job, first, data BLOB);
 CREATE INDEX inputs_by_task ON inputs(job, first);
-CREATE TABLE results(id INTEGER PRIMARY KEY, job, block, unseen, kept, shown BLOB, data BLOB);
+CREATE TABLE results(id INTEGER PRIMARY KEY, job, block, unseen, kept, marks BLOB, data BLOB);
 CREATE INDEX results_by_block ON results(job, block);
-CREATE TABLE blocks(job, block, succeeded, failed, repeated, PRIMARY KEY(job, block)) WITHOUT ROWID;
+CREATE TABLE blocks(job, block, succeeded, failed, cancelled, repeated, PRIMARY KEY(job, block))
+  WITHOUT ROWID;
 )";
 
 }  // namespace

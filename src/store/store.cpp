@@ -102,7 +102,9 @@ void Store::apply(const core::JobChange& change) {
     job.tally.inputs_complete = false;
   }
   job.tally.inputs_complete |= change.inputs_complete;
-  ResultTable(*database_, job).append(change.results);
+  ResultTable results(*database_, job);
+  job.tally.left_out -= std::min(job.tally.left_out, results.revive(change.revived).size());
+  results.append(change.results);
   job.leases = change.leases;
   job.epoch = change.epoch;
   job.tally.stop = change.stop;
@@ -125,10 +127,9 @@ core::Backlog Store::reopen(core::JobId job, const core::SharedSpec& new_spec) {
   core::Backlog backlog{new_spec ? new_spec : spec(job), stored.tally.total, stored.epoch};
   backlog.leases = stored.leases;
   for (const auto& entry : inputs_.covered(job).find()) backlog.tasks.put(entry.range);
-  ResultTable results(*database_, stored);
-  results.subtract_done(backlog.tasks);
+  ResultTable(*database_, stored).subtract_done(backlog.tasks);
   database_->transaction([&] {
-    results.reopen();
+    stored.tally.left_out = stored.tally.failed + stored.tally.cancelled;
     stored.tally.stop = core::Stop::None;
     stored.tally.ended = false;
     stored.tally.strays = 0;
@@ -144,10 +145,12 @@ core::Backlog Store::reopen(core::JobId job, const core::SharedSpec& new_spec) {
 
 core::RangeMap<core::Tries> Store::reopen_unsuccessful(core::JobId job) {
   JobRow stored = row(job);
-  ResultTable results(*database_, stored);
-  core::RangeMap<core::Tries> tasks = results.unsuccessful();
+  core::RangeSet all;
+  all.put(core::kAllTasks);
+  core::RangeMap<core::Tries> tasks;
   database_->transaction([&] {
-    results.reopen();
+    tasks = ResultTable(*database_, stored).revive(all);
+    stored.tally.left_out = 0;
     write_job(*database_, stored);
   });
   return tasks;

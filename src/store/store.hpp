@@ -29,7 +29,7 @@ class Store {
 
   /// Makes a commit durable, output first.
   void commit(core::Commit& commit);
-  /// Makes every task of a job that is not running wait again, unless it has succeeded.
+  /// Opens a job that is not running again, and returns each task that has not succeeded.
   core::Backlog reopen(core::JobId job, const core::SharedSpec& spec);
   /// Makes the failed and cancelled tasks of a running job wait again, and returns them.
   core::RangeMap<core::Tries> reopen_unsuccessful(core::JobId job);

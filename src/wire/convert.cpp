@@ -120,7 +120,7 @@ Offset<fb::Result> pack(Builder& b, const core::Result& r) {
   return fb::CreateResult(b, r.task, raw(r.epoch), r.attempt, raw(r.outcome), r.code, raw(r.state),
                           r.strays_killed, raw(r.started), r.elapsed.count(), r.cpu.count(),
                           r.peak_bytes, pack(b, r.detail), pack(b, r.node), pack(b, r.out),
-                          pack(b, r.err));
+                          pack(b, r.err), pack(b, r.last_errors));
 }
 core::Result unpack(const fb::Result* r) {
   if (r == nullptr) return {};
@@ -138,7 +138,8 @@ core::Result unpack(const fb::Result* r) {
           unpack(r->detail()),
           unpack(r->node()),
           unpack(r->out()),
-          unpack(r->err())};
+          unpack(r->err()),
+          unpack(r->last_errors())};
 }
 
 }  // namespace posse::wire

@@ -138,7 +138,7 @@ Follow unpack(const fb::Follow* m) {
 
 auto pack(Builder& b, const Tally& m) {
   return fb::CreateTally(b, m.total, m.succeeded, m.failed, m.cancelled, m.running, m.strays,
-                         raw(m.stop), m.inputs_complete, m.ended, m.live);
+                         raw(m.stop), m.inputs_complete, m.ended, m.live, m.left_out);
 }
 Tally unpack(const fb::Tally* m) {
   if (m == nullptr) return {};
@@ -151,7 +151,8 @@ Tally unpack(const fb::Tally* m) {
           checked(m->stop(), core::Stop::Cancelled),
           m->inputs_complete(),
           m->ended(),
-          m->live()};
+          m->live(),
+          m->left_out()};
 }
 
 auto pack(Builder& b, const Receipt& m) {

@@ -18,7 +18,7 @@ struct Submit {
 };
 
 /// Opens a job again until its last `Feed`. In a job that has ended, each task that has not
-/// succeeded waits to be admitted, and `spec` replaces the description. In one that still runs,
+/// succeeded may be admitted again, and `spec` replaces the description. In one that still runs,
 /// the failed and cancelled tasks are queued at once, and `spec` must be empty.
 struct Reopen {
   core::JobId job{};
@@ -63,6 +63,8 @@ struct Tally {
   bool inputs_complete = false;
   bool ended = false;
   bool live = false;  ///< A server is running it. Neither live nor ended means a crash.
+  /// Of the failed and cancelled, those that an earlier run left and this one has not taken up.
+  std::uint64_t left_out = 0;
 };
 
 struct GetJob {

@@ -58,8 +58,20 @@ TEST_F(StoreTest, AReopenedJobHasWhatDidNotSucceedWithItsAttempts) {
   EXPECT_EQ(tasks[0].range, (Range{2000, 2002}));
   EXPECT_EQ(tasks[0].value.attempts, 1);
   EXPECT_EQ(tasks[1].range, (Range{2002, 5001}));
-  EXPECT_EQ(store->info(kJob).tally.failed, 0);
-  EXPECT_FALSE(store->tasks({kJob, Range::only(2000)}).records.at(0).result.final());
+}
+
+TEST_F(StoreTest, AFailureStandsUntilItsTaskIsRevived) {
+  finish({2000, 2002}, TaskState::Failed);
+  store->reopen(kJob, nullptr);
+  core::JobChange change;
+  change.revived.put({1, 2001});
+  apply(change);
+  const wire::Page page = store->tasks({kJob, {2000, 2002}});
+  EXPECT_EQ(page.records.at(0).result.state, TaskState::Waiting);
+  EXPECT_EQ(page.records.at(1).result.state, TaskState::Failed);
+  EXPECT_EQ(page.tally.failed, 1);
+  EXPECT_EQ(page.tally.left_out, 1);
+  EXPECT_EQ(store->reopen_unsuccessful(kJob).front().range, Range::only(2001));
 }
 
 TEST_F(StoreTest, ASearchForFailuresSkipsBlocksWithoutAny) {

@@ -41,14 +41,15 @@ core::Result full_result() {
           "why",
           "node",
           {"a\0b"s, {}},
-          {"", {{1, 2, 3, 4}}}};
+          {"", {{1, 2, 3, 4}}},
+          "oops"};
 }
 
 std::vector<Message> one_of_each() {
   const auto spec = std::make_shared<const core::JobSpec>(full_spec());
   const core::Claim claim{kJob, {2, 4}, core::Epoch{9}};
   const core::Grant grant{claim, 3, false, listed({"", "x"})};
-  const Tally tally{1, 2, 3, 4, 5, 6, core::Stop::MaxFails, true, false, true};
+  const Tally tally{1, 2, 3, 4, 5, 6, core::Stop::MaxFails, true, false, true, 7};
   return {core::Hello{{"n", "o", 2, 3}, {claim}},
           core::Report{1, kJob, {full_result()}, {claim}, {claim, claim}},
           core::JobBegan{kJob, spec},
