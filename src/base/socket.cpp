@@ -21,6 +21,13 @@ sockaddr_un address_of(const std::string& path) {
   return address;
 }
 
+ucred peer_of(int socket) {
+  ucred peer{.uid = static_cast<uid_t>(-1)};
+  socklen_t size = sizeof peer;
+  ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
+}
+
 Fd new_socket() {
   Fd fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!fd) throw system_error("cannot create a socket");
@@ -75,11 +82,11 @@ Fd connect_to(const std::string& path) {
   return fd;
 }
 
-bool peer_is_same_user(const Fd& socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == ::geteuid();
+bool peer_is_same_user(const Fd& socket) { return peer_of(socket.get()).uid == ::geteuid(); }
+
+bool peer_is_suspended(int socket) {
+  const std::string status = "/proc/" + std::to_string(peer_of(socket).pid) + "/status";
+  return read_if_present(status).find("\nState:\tT") != std::string::npos;
 }
 
 }  // namespace posse

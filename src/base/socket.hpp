@@ -35,5 +35,7 @@ void remove_socket(const std::string& path);
 [[nodiscard]] Fd connect_to(const std::string& path);
 
 [[nodiscard]] bool peer_is_same_user(const Fd& socket);
+/// Whether the process at the other end is stopped, as by Ctrl-Z.
+[[nodiscard]] bool peer_is_suspended(int socket);
 
 }  // namespace posse

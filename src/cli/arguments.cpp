@@ -127,8 +127,10 @@ void define(CLI::App& app, Arguments& a) {
     sub.add_flag("--json", a.json, json);
     return sub;
   };
-  const auto target = [&](CLI::App& sub, const char* name, bool required) {
-    return sub.add_option(name, a.targets, required ? "" : "Default: the last job")
+  const auto target = [&](CLI::App& sub, bool task, bool required) {
+    const std::string help = std::string(task ? "A job, or one task as JOB.TASK" : "A job") +
+                             (required ? "" : " (default: the last job)");
+    return sub.add_option("JOB", a.targets, help)
         ->type_name("")
         ->required(required)
         ->expected(1)
@@ -139,33 +141,34 @@ void define(CLI::App& app, Arguments& a) {
 
   add_run(verb("run", "Run a command once per input, and show its output", kStatus), a);
   verb("jobs", "List the jobs", kLines);
-  target(verb("status", "Count a job's tasks by state", "Print JSON"), "JOB", false);
+  target(verb("status", "Count a job's tasks by state", "Print JSON"), /*task=*/false,
+         /*required=*/false);
 
   CLI::App& tasks = verb("tasks", "List a job's tasks", kLines);
-  target(tasks, "JOB.TASK", false);
+  target(tasks, /*task=*/true, /*required=*/false);
   tasks.add_option("--state", a.state, "Only the tasks in this state")
       ->check(CLI::IsMember({"waiting", "running", "succeeded", "failed", "cancelled"}));
 
   CLI::App& log = verb("log", "Print the stored output of a job or a task", kLines);
-  target(log, "JOB.TASK", false);
+  target(log, /*task=*/true, /*required=*/false);
   log.add_flag("--tag", a.tuning.tag, "Start each line with the task's input");
   add_value(log, "--attempt", "N", "An earlier attempt instead of the last",
             [&](const std::string& text) { a.attempt = parse_count(text, 1, UINT32_MAX); });
 
   CLI::App& results = verb("results", "Tabulate a job's inputs and output, a row per task", kLines);
-  target(results, "JOB", false);
+  target(results, /*task=*/false, /*required=*/false);
   results.add_flag("--csv", a.csv, "Print CSV")->excludes("--json");
 
-  target(verb("cancel", "Stop a job or one task", "Print the job's status as JSON"), "JOB.TASK",
-         true);
+  target(verb("cancel", "Stop a job or one task", "Print the job's status as JSON"), /*task=*/true,
+         /*required=*/true);
 
   CLI::App& retry = verb("retry", "Run again what has not succeeded in a job", kStatus);
-  target(retry, "JOB", true);
+  target(retry, /*task=*/false, /*required=*/true);
   add_tuning(retry, a);
   retry.add_flag("--force", a.force, "Take the job over from a dead run on another host");
 
   verb("forget", "Delete jobs with their output", kLines)
-      .add_option("JOB", a.targets)
+      .add_option("JOB", a.targets, "Numbers, or ranges such as 3-40")
       ->type_name("")
       ->required();
   app.require_subcommand(0, 1);

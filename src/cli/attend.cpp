@@ -142,6 +142,7 @@ void tune(const Tuning& tuning, core::JobSpec& spec) {
 
 void prepare(const formats::CompiledCommand& command, core::JobSpec& spec) {
   for (const std::string& program : command.programs()) client::require_program(program, spec);
+  client::require_script(spec);
   client::require_room(spec.needs);
   spec.origin.fingerprints = client::take_fingerprints(command.simple_commands(), spec);
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <map>
 
+#include "cli/signals.hpp"
 #include "cli/stream.hpp"
 #include "cli/verbs.hpp"
 #include "exec/nursery.hpp"
@@ -22,8 +23,7 @@ void prepare_process() {
   sigaddset(&errors, SIGPIPE);
   sigaddset(&errors, SIGXFSZ);
   ::sigprocmask(SIG_SETMASK, &errors, nullptr);
-  // Until a run has something to stop, there is nothing to clean up.
-  ::signal(SIGINT, [](int) { ::_exit(static_cast<int>(Exit::Interrupted)); });
+  exit_on_interrupt();
 }
 
 Exit dispatch(std::vector<std::string> words) {
@@ -51,5 +51,7 @@ Exit dispatch(std::vector<std::string> words) {
 int main(int argc, char** argv) {
   if (argc == 1 && argv[0] == posse::exec::kKeeperName) return posse::exec::nursery_main();
   posse::cli::prepare_process();
-  return static_cast<int>(posse::cli::dispatch({argv + std::min(argc, 1), argv + argc}));
+  const auto exit = posse::cli::dispatch({argv + std::min(argc, 1), argv + argc});
+  posse::cli::pass_on_typed_interrupt();
+  return static_cast<int>(exit);
 }

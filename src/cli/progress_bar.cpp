@@ -32,8 +32,8 @@ std::string rate_text(double per_second) {
 ProgressBar::ProgressBar(std::optional<std::uint64_t> expected)
     : expected_(expected), next_draw_(steady_now() + 100ms) {}
 
-double ProgressBar::rate() const {
-  const std::chrono::duration<double> span = history_.back().first - history_.front().first;
+double ProgressBar::rate(core::Instant now) const {
+  const std::chrono::duration<double> span = now - history_.front().first;
   const std::uint64_t tasks = history_.back().second - history_.front().second;
   return tasks == 0 ? 0 : static_cast<double>(tasks) / span.count();
 }
@@ -58,7 +58,7 @@ void ProgressBar::update(const wire::Tally& tally, bool& open_line) {
   std::string text =
       fmt::format("{}/{}{}  {} running", done, total, known ? "" : "+", tally.running);
   if (tally.failed > 0) text += fmt::format("  {} failed", tally.failed);
-  if (const double per_second = rate(); per_second > 0) {
+  if (const double per_second = rate(now); per_second > 0) {
     text += "  " + rate_text(per_second);
     const double left_s = std::min(static_cast<double>(total - done) / per_second, 1e9);
     const std::chrono::seconds left(static_cast<std::int64_t>(left_s) + 1);

@@ -22,7 +22,7 @@ class ProgressBar {
   void clear();
 
  private:
-  [[nodiscard]] double rate() const;
+  [[nodiscard]] double rate(core::Instant now) const;
 
   std::optional<std::uint64_t> expected_;
   core::Instant next_draw_;

@@ -32,7 +32,7 @@ Exit retry_verb(const Arguments& arguments) {
     }
   }
 
-  client::RunPlan plan{*info.spec, info.job};
+  client::RunPlan plan{.spec = *info.spec, .job = info.job, .insist = true};
   if (std::error_code ignored; !std::filesystem::is_directory(plan.spec.folder, ignored)) {
     throw bad_input(
         fmt::format("job {} ran in {}, which is gone", job, printable(plan.spec.folder)));

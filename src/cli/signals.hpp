@@ -19,4 +19,11 @@ class SignalRelay {
   static void suspend_with(pid_t keeper_group);
 };
 
+/// Has INT end the process with status 130, for as long as there is nothing to stop.
+void exit_on_interrupt();
+
+/// Ends the process by the signal itself, if Ctrl-C was typed under a shell. The shell reports 130
+/// either way, but goes on with its script or loop unless its child died of the signal.
+void pass_on_typed_interrupt();
+
 }  // namespace posse::cli

@@ -20,9 +20,13 @@ core::JobId last_job(const store::StateFolder& state) {
 
 }  // namespace
 
-Target find_target(const Arguments& arguments, std::size_t index) {
+Target find_target(const Arguments& arguments) {
+  return find_target(arguments, arguments.targets.empty() ? "last" : arguments.targets[0]);
+}
+
+Target find_target(const Arguments& arguments, const std::string& text) {
   const store::StateFolder state(arguments.dir);
-  const std::string text = index < arguments.targets.size() ? arguments.targets[index] : "last";
+
   const auto number = [&](std::string_view digits) {
     std::uint64_t value = 0;
     const char* end = digits.data() + digits.size();

@@ -44,7 +44,9 @@ struct Target {
   void require_whole_job(const std::string& verb) const;
 };
 
-[[nodiscard]] Target find_target(const Arguments& arguments, std::size_t index = 0);
+[[nodiscard]] Target find_target(const Arguments& arguments, const std::string& text);
+/// The target of a verb that takes one.
+[[nodiscard]] Target find_target(const Arguments& arguments);
 
 /// How much delivered output is kept.
 [[nodiscard]] std::uint64_t keep_bytes();

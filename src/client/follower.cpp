@@ -69,9 +69,14 @@ void Follower::attend() {
   if ((interrupt_.raised() || reader_gone_) && !stopper_) {
     interrupt_.end_input();
     stopper_.emplace(connect_()).tell(wire::StopJob{options_.job, core::Stop::Interrupted});
-    give_up_at_ = steady_now() + exec::kGrace + 3s;
+    stopped_at_ = steady_now();
   }
-  if (steady_now() > give_up_at_) throw GaveUp{};
+  if (stopper_ && steady_now() - stopped_at_ > exec::kGrace + 3s) throw GaveUp{};
+  if (stopper_ && steady_now() - stopped_at_ > 500ms && tally_.running > 0 &&
+      !std::exchange(told_of_wait_, true)) {
+    audience_.notice(
+        "waiting for tasks to end; Ctrl-C again kills them, and --resume goes on later");
+  }
   if (feeder_.done() && !std::exchange(told_of_input_, true)) {
     if (const std::optional<Error> error = feeder_.error()) audience_.notice(error->what());
     audience_.inputs_ended(feeder_.skipped());

@@ -44,9 +44,10 @@ class Follower {
   wire::Tally tally_;
   bool reader_gone_ = false;
   bool told_of_input_ = false;
+  bool told_of_wait_ = false;
   std::optional<core::Instant> trouble_told_at_;
   std::optional<Connection> stopper_;
-  core::Instant give_up_at_ = core::Instant::max();
+  core::Instant stopped_at_;
 };
 
 }  // namespace posse::client

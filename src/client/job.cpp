@@ -36,7 +36,7 @@ std::optional<store::Lock> Job::reach(bool force) {
   const auto check_patience = [this] {
     if (steady_now() < give_up_at_) return;
     throw Error(Error::Cause::Unreachable,
-                fmt::format("the process that has job {} does not answer; it may be suspended, or "
+                fmt::format("the process that has job {} does not answer; it may be "
                             "waiting for room on its disk",
                             number(id_)));
   };
@@ -51,7 +51,15 @@ std::optional<store::Lock> Job::reach(bool force) {
                               number(id_), holder->host, number(id_)));
     }
     if (Fd socket = holder ? connect_to(holder->socket) : Fd()) {
-      connection_.emplace(std::move(socket), Notice(), check_patience);
+      const int fd = socket.get();
+      connection_.emplace(std::move(socket), Notice(), [this, check_patience, fd] {
+        check_patience();
+        if (!peer_is_suspended(fd)) return;
+        give_up_at_ = {};
+        throw Error(Error::Cause::Unreachable,
+                    fmt::format("job {} is suspended; `fg` or `bg` in its shell continues it",
+                                number(id_)));
+      });
       break;
     }
     check_patience();
@@ -109,11 +117,19 @@ void Job::wait_until(const std::function<bool()>& done) {
 }
 
 void Job::cancel() {
-  ask<wire::Receipt>(wire::StopJob{id_, core::Stop::Cancelled}, [&](store::Store& store) {
-    store.abandon(id_);
-    return wire::Receipt{};
-  });
-  wait_until([&] { return !info().tally.live; });
+  try {
+    ask<wire::Receipt>(wire::StopJob{id_, core::Stop::Cancelled}, [&](store::Store& store) {
+      store.abandon(id_);
+      return wire::Receipt{};
+    });
+    wait_until([&] { return !info().tally.live; });
+  } catch (const Error& error) {
+    if (!is(error, Error::Cause::NoSpace)) throw;
+    // Its server gives up once the tasks are gone, so the job can be forgotten after this.
+    static_cast<void>(lock(false));
+    notice_(fmt::format("job {} has stopped, but a full disk leaves it recorded as interrupted",
+                        number(id_)));
+  }
 }
 
 void Job::cancel(core::TaskId task) {

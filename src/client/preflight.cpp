@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <iterator>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -121,9 +123,13 @@ bool is_interpreter(const std::string& word) {
   return listed(kInterpreters, std::string_view(name).substr(0, version));
 }
 
+bool has_script_extension(const std::string& path) {
+  return listed(kScriptExtensions, fs::path(path).extension().string());
+}
+
 // Not by the mode: on some shared disks every file is executable.
 bool looks_runnable(const std::string& path) {
-  if (listed(kScriptExtensions, fs::path(path).extension().string())) return true;
+  if (has_script_extension(path)) return true;
   const std::string head = first_bytes(path);
   return head.starts_with("#!") ||
          (head.starts_with("\177ELF") && ::access(path.c_str(), X_OK) == 0);
@@ -165,6 +171,23 @@ void require_program(const std::string& program, const core::JobSpec& job) {
     throw bad_input("cannot run " + program + ": it is not executable; try `chmod +x` on it");
   }
   require_interpreter(program, path, job);
+}
+
+void require_script(const core::JobSpec& job) {
+  std::vector<std::string> words = job.origin.words;
+  if (words.size() == 1) {
+    std::istringstream script(words[0]);
+    words.assign(std::istream_iterator<std::string>(script), {});
+  }
+  // A name that needs no quotes holds no placeholder, and is the same to a shell.
+  if (words.size() < 2 || !is_interpreter(words[0]) || words[1].starts_with('-') ||
+      formats::shell_quote(words[1]) != words[1] || !has_script_extension(words[1])) {
+    return;
+  }
+  // Shells and a few others look along PATH too.
+  if (!is_file(in_folder(job, words[1])) && !exec::find_program(words[1], job)) {
+    throw bad_input(fmt::format("cannot run {} {}: no such file", words[0], words[1]));
+  }
 }
 
 void require_room(const core::Needs& needs) {

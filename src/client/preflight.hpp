@@ -16,6 +16,9 @@ namespace posse::client {
 /// Throws `Error` (bad input) unless `program`, and the interpreter that it names, can be run.
 void require_program(const std::string& program, const core::JobSpec& job);
 
+/// Throws `Error` (bad input) if the command starts like `python fit.py` and there is no fit.py.
+void require_script(const core::JobSpec& job);
+
 /// Throws `Error` (bad input) if no task could ever fit on this machine.
 void require_room(const core::Needs& needs);
 

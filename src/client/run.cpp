@@ -98,7 +98,7 @@ class Run {
                       [](const std::string& why) { throw Error(Error::Cause::NoSpace, why); });
     const auto shared = std::make_shared<const core::JobSpec>(spec);
     if (plan_.job) {
-      server.call<wire::Receipt>(wire::Reopen{job_.id(), shared});
+      server.call<wire::Receipt>(wire::Reopen{job_.id(), shared, plan_.insist});
     } else {
       server.call<wire::Receipt>(wire::Submit{shared});
     }

@@ -38,7 +38,8 @@ struct RunPlan {
   std::string spool_under;
   std::uint64_t keep_bytes = 0;
   bool show_output = true;
-  bool force = false;  ///< See `Job::lock`.
+  bool insist = false;  ///< See `wire::Reopen`.
+  bool force = false;   ///< See `Job::lock`.
 };
 
 struct RunReport {

@@ -50,6 +50,7 @@ struct Backlog {
   Epoch epoch{};
   RangeMap<Tries> tasks;
   std::vector<Claim> leases;  ///< Those of `tasks` that may have started.
+  RangeSet withheld;          ///< Failed for an unknown fate, and not to run again.
 };
 
 }  // namespace posse::core

@@ -17,7 +17,8 @@ Ledger::Ledger(JobId id, Backlog backlog, Instant deadline)
       spec_(std::move(backlog.spec)),
       total_(backlog.total),
       epoch_(backlog.epoch),
-      parked_(std::move(backlog.tasks)) {
+      parked_(std::move(backlog.tasks)),
+      withheld_(std::move(backlog.withheld)) {
   for (const Claim& claim : backlog.leases) {
     for (const auto& [range, tries] : parked_.take(claim.range)) {
       hold(range, {claim.epoch, NodeId::Nobody, tries, true, deadline});
@@ -43,6 +44,7 @@ Range Ledger::append(Inputs inputs) {
 
 std::uint64_t Ledger::admit(Range range) {
   std::uint64_t count = 0;
+  for (const auto& part : withheld_.take(range)) count += part.range.size();
   for (const auto& [part, tries] : revive(range)) {
     put_back(part, {.tries = tries});
     count += part.size();
@@ -95,6 +97,7 @@ void Ledger::conclude(Lease lease, Result result) {
   result.state = judge(result, lease.tries);
   doomed_.take(range);
   if (!result.final()) put_back(range, lease);
+  if (lease.parked && result.state == TaskState::Failed) withheld_.put(range);
   const bool failed = result.state == TaskState::Failed;
   change_.results.push_back(std::move(result));
   changed_ = true;

@@ -33,7 +33,7 @@ class Ledger {
   void close(bool inputs_complete);
   /// Adds a task per row, and returns their numbers.
   Range append(Inputs inputs);
-  /// Lets the parked tasks in `range` run, and returns how many there were.
+  /// Lets the parked tasks in `range` run, and returns how many of `range` had not succeeded.
   std::uint64_t admit(Range range);
   /// Takes back tasks that had failed or been cancelled.
   void requeue(const RangeMap<Tries>& tasks);
@@ -108,6 +108,7 @@ class Ledger {
   RangeMap<Tries> parked_;
   RangeMap<Tries> waiting_;
   RangeMap<Lease> leases_;
+  RangeSet withheld_;
   RangeSet doomed_;  ///< Leased tasks that were cancelled.
   std::map<NodeId, std::uint64_t> held_;
   std::map<TaskId, Instant> running_;

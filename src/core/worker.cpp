@@ -209,8 +209,9 @@ void Worker::start(Part& part, Job& job) {
 
   // Shifts shrink with the queue, so that all slots run dry together.
   const std::uint64_t share = job.queued / std::max<std::uint64_t>(capacity(*job.spec, ad_), 1);
-  const Part taken{part.grant,
-                   part.range.front(std::clamp<std::uint64_t>(share, 1, job.pace.tasks_per_cap()))};
+  // A task that runs again goes alone, since it may be what took a whole shift down.
+  const std::uint64_t most = part.grant->attempt > 1 ? 1 : job.pace.tasks_per_cap();
+  const Part taken{part.grant, part.range.front(std::clamp<std::uint64_t>(share, 1, most))};
   part.range.begin = taken.range.end;
   job.queued -= taken.range.size();
   used_.cpus += job.spec->needs.cpus;

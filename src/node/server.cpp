@@ -139,6 +139,12 @@ void Server::committed(const core::Commit& commit) {
 void Server::persist(StoreThread::Errand errand) {
   store_.run(errand, [this, errand](const Error& error) {
     if (error.cause() != Error::Cause::NoSpace) return fail(error);
+    // A cancel cannot wait for room: it is how a job that fills the disk is got rid of.
+    const core::Ledger* ledger = core_.find(options_.job);
+    if (cancelled_ && (ledger == nullptr || ledger->running().empty())) {
+      return fail(
+          Error(error.cause(), std::string("cancelled while waiting for room: ") + error.what()));
+    }
     if (!std::exchange(troubled_, true)) tell_clients(wire::Trouble{error.what()});
     stalled_.push_back(errand);
     stall_timer_.call_by(steady_now() + 200ms);

@@ -89,6 +89,7 @@ class Server {
   std::optional<std::uint64_t> unread_bytes_;
   std::vector<StoreThread::Errand> stalled_;
   bool troubled_ = false;
+  bool cancelled_ = false;
 
   net::Loop& loop_;
   net::Timer step_timer_;

@@ -24,8 +24,8 @@ void Server::serve(PeerId peer, wire::Reopen& request) {
   const core::JobId job = request.job;
   if (!request.spec) return retry_live(peer, job);
   if (std::exchange(opened_, true)) return refuse(peer, bad_input("this pool serves one run only"));
-  ask_store(peer, [this, peer, job, spec = std::move(request.spec)](store::Store& store) -> Sequel {
-    core::Backlog backlog = store.reopen(job, spec);
+  ask_store(peer, [this, peer, job, request](store::Store& store) -> Sequel {
+    core::Backlog backlog = store.reopen(job, request.spec, request.insist);
     backlog.leases = options_.narrow_leases(backlog.leases);
     return [this, peer, job, backlog = std::move(backlog)]() mutable {
       core_.restore(job, std::move(backlog), steady_now());
@@ -69,6 +69,7 @@ void Server::serve(PeerId peer, wire::Feed& request) {
 
 void Server::serve(PeerId peer, const wire::StopJob& request) {
   core_.stop(request.job, request.reason);
+  cancelled_ |= request.reason == core::Stop::Cancelled;
   acknowledge(peer, {request.job}, true);
 }
 

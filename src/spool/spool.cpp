@@ -91,6 +91,16 @@ std::string Spool::read_tail(const core::Output& output, std::uint64_t bytes) {
   return text;
 }
 
+bool Spool::whole(const core::Output& output) {
+  try {
+    for (const core::Extent& extent : output.extents) read(extent);
+    return true;
+  } catch (const Error& error) {
+    if (error.cause() != Error::Cause::Damaged) throw;
+    return false;
+  }
+}
+
 void Spool::discard(std::vector<core::Extent> extents) {
   std::ranges::sort(extents, {},
                     [](const core::Extent& e) { return std::tie(e.segment, e.offset); });
@@ -116,13 +126,25 @@ void Spool::remove() {
   }
 }
 
-std::uint64_t Spool::size() const {
-  std::uint64_t total = 0;
-  for (std::uint32_t segment = 0; segment <= kSlotSegments; ++segment) {
-    struct stat status {};
-    if (::stat(path(segment).c_str(), &status) == 0) total += status.st_size;
+bool Spool::shorter(std::uint32_t segment, std::uint64_t length) const {
+  struct stat status {};
+  if (length > 0) ::stat(path(segment).c_str(), &status);
+  return std::cmp_less(status.st_size, length);
+}
+
+bool Spool::lengths_below(const Lengths& lengths) const {
+  for (std::uint32_t segment = 0; segment < lengths.size(); ++segment) {
+    if (shorter(segment, lengths[segment])) return true;
   }
-  return total;
+  return false;
+}
+
+void Spool::lengthen(const Lengths& lengths) {
+  // A spool on scratch space may have been cleared away, folder and all.
+  make_folder(folder_);
+  for (std::uint32_t segment = 0; segment < lengths.size(); ++segment) {
+    if (shorter(segment, lengths[segment])) writable(segment).resize(lengths[segment]);
+  }
 }
 
 }  // namespace posse::spool

@@ -6,6 +6,7 @@
 // the file under a lock. A file per task was rejected: it costs more than starting the process,
 // and shared file systems cannot bear a million of them.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,6 +20,8 @@
 namespace posse::spool {
 
 inline constexpr std::uint32_t kSlotSegments = 8;
+/// A length for each segment.
+using Lengths = std::array<std::uint64_t, kSlotSegments + 1>;
 
 class Spool {
  public:
@@ -34,6 +37,8 @@ class Spool {
   std::string_view read(const core::Extent& extent);
   /// The last `bytes` of a stored stream, or all of it. Throws likewise.
   std::string read_tail(const core::Output& output, std::uint64_t bytes);
+  /// Whether a stored stream is still what its task wrote.
+  bool whole(const core::Output& output);
   /// A segment, opened for reading. Throws `Error` (damaged) if it is missing.
   const File& readable(std::uint32_t segment);
 
@@ -41,13 +46,15 @@ class Spool {
   void discard(std::vector<core::Extent> extents);
   /// Deletes all segments.
   void remove();
-  /// The sum of the segments' lengths, holes included.
-  [[nodiscard]] std::uint64_t size() const;
+  /// Whether any segment is shorter than this, and making each at least that long.
+  [[nodiscard]] bool lengths_below(const Lengths& lengths) const;
+  void lengthen(const Lengths& lengths);
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
  private:
   [[nodiscard]] std::string path(std::uint32_t segment) const;
+  [[nodiscard]] bool shorter(std::uint32_t segment, std::uint64_t length) const;
 
   std::string folder_;
   // Only the segments used last stay open, because descriptors may be scarce.

@@ -1,8 +1,23 @@
 #include "store/job_table.hpp"
 
+#include <fmt/ranges.h>
+
+#include <cstdlib>
+
 #include "wire/records.hpp"
 
 namespace posse::store {
+
+namespace {
+
+spool::Lengths lengths_from(std::string text) {
+  spool::Lengths lengths{};
+  char* at = text.data();
+  for (std::uint64_t& length : lengths) length = std::strtoull(at, &at, 10);
+  return lengths;
+}
+
+}  // namespace
 
 std::optional<JobRow> read_job(Database& database, core::JobId job) {
   Rows rows = database.query("SELECT * FROM jobs WHERE job=?", job);
@@ -24,16 +39,19 @@ std::optional<JobRow> read_job(Database& database, core::JobId job) {
                 rows.number(13),
                 rows.number(14),
                 wire::claims_from(rows.bytes(15)),
-                std::string(rows.bytes(16))};
+                std::string(rows.bytes(16)),
+                lengths_from(std::string(rows.bytes(17)))};
 }
 
 void write_job(Database& database, const JobRow& row) {
   const wire::Tally& tally = row.tally;
-  database.run("REPLACE INTO jobs VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row.job, tally.total,
-               tally.succeeded, tally.failed, tally.cancelled, tally.strays, tally.stop,
-               tally.inputs_complete, tally.ended, row.created.time_since_epoch().count(),
-               row.finished.time_since_epoch().count(), row.epoch, tally.left_out, row.unseen_bytes,
-               row.kept_bytes, wire::to_blob(row.leases), row.damage);
+  database.run("REPLACE INTO jobs VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row.job,
+               tally.total, tally.succeeded, tally.failed, tally.cancelled, tally.strays,
+               tally.stop, tally.inputs_complete, tally.ended,
+               row.created.time_since_epoch().count(), row.finished.time_since_epoch().count(),
+               row.epoch, tally.left_out, row.unseen_bytes, row.kept_bytes,
+               wire::to_blob(row.leases), row.damage,
+               fmt::to_string(fmt::join(row.segment_bytes, " ")));
 }
 
 core::SharedSpec read_spec(Database& database, core::JobId job) {

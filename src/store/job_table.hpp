@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "spool/spool.hpp"
 #include "store/database.hpp"
 #include "wire/requests.hpp"
 
@@ -21,6 +22,7 @@ struct JobRow {
   std::uint64_t kept_bytes = 0;    ///< Output that has been delivered and has not expired.
   std::vector<core::Claim> leases;
   std::string damage;
+  spool::Lengths segment_bytes{};  ///< As far as the results reach.
 };
 
 [[nodiscard]] std::optional<JobRow> read_job(Database& database, core::JobId job);

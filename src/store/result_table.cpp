@@ -18,6 +18,10 @@ constexpr std::uint64_t kRowRecords = 4096;
 // The rest of a mark is its `Shown`.
 constexpr int kFinalMark = 0x10;
 
+// The plus keeps SQLite from taking the index by block, which is in the wrong order.
+constexpr const char* kNextUnseenRow =
+    "SELECT id, marks, data FROM results WHERE id>=? AND +job=? AND unseen>0 ORDER BY id";
+
 bool deliverable(const Record& record) {
   return record.shown == Shown::Unseen && record.result.final();
 }
@@ -69,6 +73,13 @@ void ResultTable::append(const std::vector<core::Result>& results) {
 
 void ResultTable::insert(const Row& row, std::string_view data) {
   for (const Record& record : row.records) {
+    if (record.shown == Shown::Expired) continue;
+    for (const core::Output* output : {&record.result.out, &record.result.err}) {
+      for (const core::Extent& extent : output->extents) {
+        std::uint64_t& reach = job_->segment_bytes[extent.segment % job_->segment_bytes.size()];
+        reach = std::max(reach, extent.offset + extent.length);
+      }
+    }
     if (record.shown == Shown::Unseen) job_->unseen_bytes += record.result.output_bytes();
     if (record.shown == Shown::Delivered) job_->kept_bytes += record.result.output_bytes();
   }
@@ -128,9 +139,7 @@ ResultTable::Row ResultTable::decode(std::uint64_t id, std::string_view marks,
   row.records.reserve(results.size());
   for (core::Result& result : results) {
     const std::size_t place = row.records.size();
-    if ((marks[place] & kFinalMark) == 0 && result.state != TaskState::Succeeded) {
-      result.state = TaskState::Waiting;
-    }
+    if ((marks[place] & kFinalMark) == 0) result.state = TaskState::Waiting;
     row.records.push_back({std::move(result), id * kRowRecords + place, shown(marks[place])});
   }
   return row;
@@ -180,62 +189,85 @@ bool ResultTable::settled(std::uint64_t block) {
              job_->job, block) == kBlockTasks;
 }
 
-void ResultTable::subtract_done(core::RangeMap<core::Tries>& tasks) {
+void ResultTable::subtract_done(core::Backlog& backlog, bool once_only) {
   Rows rows = database_->query("SELECT block, succeeded FROM blocks WHERE job=?", job_->job);
   while (rows.next()) {
     if (rows.number(1) == kBlockTasks) {
-      tasks.take(tasks_of(rows.number(0)));
+      backlog.tasks.take(tasks_of(rows.number(0)));
       continue;
     }
     for (const Record& record : latest(rows.number(0))) {
-      const core::Range task = core::Range::only(record.result.task);
-      if (!tasks.take(task).empty() && record.result.state != TaskState::Succeeded) {
-        tasks.put(task, {record.result.attempt});
+      const core::Result& result = record.result;
+      const core::Range task = core::Range::only(result.task);
+      if (backlog.tasks.take(task).empty() || result.state == TaskState::Succeeded) continue;
+      if (once_only && result.final() && result.outcome == core::Outcome::Lost) {
+        backlog.withheld.put(task);
+      } else {
+        backlog.tasks.put(task, {result.attempt});
       }
     }
   }
+}
+
+void ResultTable::take_back(Record& record) {
+  const TaskState state = std::exchange(record.result.state, TaskState::Waiting);
+  const bool succeeded = state == TaskState::Succeeded;
+  const bool failed = state == TaskState::Failed;
+  const bool cancelled = state == TaskState::Cancelled;
+  job_->tally.succeeded -= succeeded;
+  job_->tally.failed -= failed;
+  job_->tally.cancelled -= cancelled;
+  database_->run(
+      "UPDATE blocks SET succeeded=succeeded-?, failed=failed-?, cancelled=cancelled-? "
+      "WHERE job=? AND block=?",
+      succeeded, failed, cancelled, job_->job, block_of(record.result.task));
 }
 
 core::RangeMap<core::Tries> ResultTable::revive(core::RangeSet tasks) {
   core::RangeMap<core::Tries> revived;
   while (!tasks.empty()) {
-    const std::uint64_t first = block_of(tasks.front().range.begin);
     // One more than the block, since no row reads as 0.
     const std::uint64_t found = database_->number(
         "SELECT block+1 FROM blocks WHERE job=? AND block>=? AND failed+cancelled>0 ORDER BY block",
-        job_->job, first);
+        job_->job, block_of(tasks.front().range.begin));
     if (found == 0) break;
-    const std::uint64_t block = found - 1;
-    wire::Tally taken;
-    for (Row& row : tasks.find(tasks_of(block)).empty() ? std::vector<Row>() : rows_of(block)) {
+    const core::Range block = tasks_of(found - 1);
+    for (Row& row : tasks.find(block).empty() ? std::vector<Row>() : rows_of(found - 1)) {
       const std::uint64_t before = revived.size();
       for (Record& record : row.records) {
-        core::Result& result = record.result;
+        const core::Result& result = record.result;
         const core::Range task = core::Range::only(result.task);
         if (!result.final() || result.state == TaskState::Succeeded || tasks.find(task).empty())
           continue;
-        ++(result.state == TaskState::Failed ? taken.failed : taken.cancelled);
-        result.state = TaskState::Waiting;
+        take_back(record);
         revived.put(task, {result.attempt});
       }
       if (revived.size() > before) update(row);
     }
-    job_->tally.failed -= taken.failed;
-    job_->tally.cancelled -= taken.cancelled;
-    database_->run(
-        "UPDATE blocks SET failed=failed-?, cancelled=cancelled-? WHERE job=? AND block=?",
-        taken.failed, taken.cancelled, job_->job, block);
-    tasks.take({1, tasks_of(block).end});
+    tasks.take({1, block.end});
   }
   return revived;
 }
 
+std::uint64_t ResultTable::revive_spoiled(spool::Spool& spool) {
+  std::uint64_t spoiled = 0;
+  for (auto row = first_row(kNextUnseenRow, 0); row; row = first_row(kNextUnseenRow, row->id + 1)) {
+    const std::uint64_t before = spoiled;
+    for (Record& record : row->records) {
+      if (!deliverable(record) ||
+          (spool.whole(record.result.out) && spool.whole(record.result.err)))
+        continue;
+      take_back(record);
+      ++spoiled;
+    }
+    if (spoiled > before) update(*row);
+  }
+  return spoiled;
+}
+
 std::vector<Record> ResultTable::unseen(std::uint64_t& ticket) {
   std::vector<Record> records;
-  // The plus keeps SQLite from taking the index by block, which is in the wrong order.
-  Rows rows = database_->query(
-      "SELECT id, marks, data FROM results WHERE id>=? AND +job=? AND unseen>0 ORDER BY id",
-      ticket / kRowRecords, job_->job);
+  Rows rows = database_->query(kNextUnseenRow, ticket / kRowRecords, job_->job);
   while (rows.next()) {
     Row row = decode(rows);
     for (Record& record : row.records) {
@@ -275,27 +307,24 @@ void ResultTable::mark_delivered(core::RangeSet tickets) {
   }
 }
 
-std::vector<core::Extent> ResultTable::expire(std::uint64_t keep_bytes, bool round_up) {
-  std::vector<core::Extent> extents;
-  bool enough = false;
-  for (std::uint64_t next = 0; !enough;) {
+void ResultTable::expire(std::uint64_t keep_bytes, std::uint64_t over_bytes,
+                         std::vector<core::Extent>& extents) {
+  for (std::uint64_t next = 0; job_->kept_bytes > keep_bytes;) {
     auto row = first_row(
         "SELECT id, marks, data FROM results WHERE id>=? AND +job=? AND kept>0 ORDER BY id", next);
-    if (!row) break;
+    if (!row) return;
+    const std::uint64_t before = job_->kept_bytes;
     for (Record& record : row->records) {
       const core::Result& result = record.result;
-      if (record.shown != Shown::Delivered || result.output_bytes() == 0) continue;
-      enough = job_->kept_bytes <= keep_bytes + (round_up ? result.output_bytes() : 0);
-      if (enough) break;
+      if (record.shown != Shown::Delivered || result.output_bytes() <= over_bytes) continue;
       record.shown = Shown::Expired;
-      job_->kept_bytes -= result.output_bytes();
       extents.insert(extents.end(), result.out.extents.begin(), result.out.extents.end());
       extents.insert(extents.end(), result.err.extents.begin(), result.err.extents.end());
+      if ((job_->kept_bytes -= result.output_bytes()) <= keep_bytes) break;
     }
-    update(*row);
+    if (job_->kept_bytes < before) update(*row);
     next = row->id + 1;
   }
-  return extents;
 }
 
 }  // namespace posse::store

@@ -44,18 +44,22 @@ class ResultTable {
   /// Whether every task in a block has succeeded and had its output delivered.
   bool settled(std::uint64_t block);
 
-  /// Removes from `tasks` those that succeeded, and notes the attempts that the others have had.
-  void subtract_done(core::RangeMap<core::Tries>& tasks);
+  /// Removes from the backlog's tasks those that succeeded, and notes the attempts that the others
+  /// have had. With `once_only`, withholds those that failed for an unknown fate.
+  void subtract_done(core::Backlog& backlog, bool once_only);
   /// Makes those of `tasks` that have failed or been cancelled wait again, and returns them.
   core::RangeMap<core::Tries> revive(core::RangeSet tasks);
+  /// The same for each task whose undelivered output is damaged; returns their number.
+  std::uint64_t revive_spoiled(spool::Spool& spool);
 
   /// Some final records with undelivered output, from `ticket` on, which moves past them.
   /// Fewer than `kPageRecords` means that there are no more.
   std::vector<wire::Record> unseen(std::uint64_t& ticket);
   void mark_delivered(core::RangeSet tickets);
-  /// Expires the oldest delivered output until at most `keep_bytes` are left, and returns its
-  /// extents. With `round_up`, stops short of the output that would take it below that.
-  std::vector<core::Extent> expire(std::uint64_t keep_bytes, bool round_up);
+  /// Expires the oldest delivered outputs of more than `over_bytes` each, until at most
+  /// `keep_bytes` are left, and adds their extents to `extents`.
+  void expire(std::uint64_t keep_bytes, std::uint64_t over_bytes,
+              std::vector<core::Extent>& extents);
 
  private:
   struct Row {
@@ -67,6 +71,7 @@ class ResultTable {
   std::optional<Row> first_row(const char* sql, std::uint64_t id);
   void insert(const Row& row, std::string_view data);
   void update(const Row& row);
+  void take_back(wire::Record& record);
   void count(std::uint64_t block, const std::vector<wire::Record>& records);
   std::vector<wire::Record> latest(std::uint64_t block);
   std::vector<Row> rows_of(std::uint64_t block);

@@ -122,6 +122,7 @@ std::string rebuild(const std::string& folder, core::JobId id, const std::string
     undamaged([&] { job = read_job(from, id).value_or(job); });
     job.tally = {.total = job.tally.total, .inputs_complete = job.tally.inputs_complete};
     job.unseen_bytes = job.kept_bytes = 0;
+    job.segment_bytes = {};
     to.transaction([&] {
       write_spec(to, id, *spec);
       copy_rows(from, to, job);

@@ -12,7 +12,7 @@ constexpr const char* kTables = R"(
 CREATE TABLE specs(job INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE jobs(job INTEGER PRIMARY KEY, total, succeeded, failed, cancelled, strays, stop,
   inputs_complete, ended, created, finished, epoch, left_out, unseen_bytes, kept_bytes,
-  leases BLOB, damage BLOB);
+  leases BLOB, damage BLOB, segment_bytes BLOB);
 CREATE TABLE inputs(id INTEGER PRIMARY KEY, job, first, data BLOB);
 CREATE INDEX inputs_by_task ON inputs(job, first);
 CREATE TABLE results(id INTEGER PRIMARY KEY, job, block, unseen, kept, marks BLOB, data BLOB);

@@ -53,7 +53,8 @@ core::JobId StateFolder::create_job() const {
   const File counter(runs() + "/last", O_RDWR | O_CREAT);
   counter.lock();
   std::uint64_t last = std::strtoull(counter.read_all().c_str(), nullptr, 10);
-  if (last == 0) {
+  if (last == 0 || last > core::kMaxTasks) {
+    last = 0;
     for (const core::JobId job : jobs()) last = core::number(job);
   }
   while (!make_folder(folder_of(core::JobId{++last}))) {

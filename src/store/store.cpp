@@ -122,19 +122,29 @@ void Store::bear_witness() {
   }
 }
 
-core::Backlog Store::reopen(core::JobId job, const core::SharedSpec& new_spec) {
+core::Backlog Store::reopen(core::JobId job, const core::SharedSpec& new_spec, bool insist) {
   JobRow stored = row(job);
   core::Backlog backlog{new_spec ? new_spec : spec(job), stored.tally.total, stored.epoch};
   backlog.leases = stored.leases;
   for (const auto& entry : inputs_.covered(job).find()) backlog.tasks.put(entry.range);
-  ResultTable(*database_, stored).subtract_done(backlog.tasks);
+  const bool once_only = backlog.spec->limits.no_rerun && !insist;
+  spool::Spool& output = spool(job, *backlog.spec);
+  // New output must not take the place of what was cut off, or expiring that would erase this.
+  output.lengthen(stored.segment_bytes);
   database_->transaction([&] {
-    stored.tally.left_out = stored.tally.failed + stored.tally.cancelled;
+    ResultTable results(*database_, stored);
+    const std::uint64_t spoiled = once_only ? 0 : results.revive_spoiled(output);
+    stored.damage = spoiled == 0 ? ""
+                                 : fmt::format(
+                                       "the output of {} of its tasks was damaged before it "
+                                       "had been shown, so they run again",
+                                       spoiled);
+    results.subtract_done(backlog, once_only);
+    stored.tally.left_out = stored.tally.failed + stored.tally.cancelled - backlog.withheld.size();
     stored.tally.stop = core::Stop::None;
     stored.tally.ended = false;
     stored.tally.strays = 0;
     stored.finished = {};
-    stored.damage.clear();
     write_job(*database_, stored);
     write_spec(*database_, job, *backlog.spec);
   });
@@ -166,7 +176,7 @@ void Store::abandon(core::JobId job) {
 wire::JobInfo Store::info(core::JobId job) {
   JobRow stored = row(job);
   const spool::Spool& output = spool(job, *spec(job));
-  if (output.size() < stored.unseen_bytes + stored.kept_bytes) {
+  if (output.lengths_below(stored.segment_bytes)) {
     if (!stored.damage.empty()) stored.damage += "; ";
     stored.damage += "its output in " + output.folder() + " is missing or cut short";
   }
@@ -195,25 +205,31 @@ void Store::mark_delivered(core::JobId job, const std::vector<core::Range>& tick
   }
   set_sync("FULL");
   // Going somewhat below the bound makes the next time come later.
-  if (stored.kept_bytes > keep_bytes) expire(stored, keep_bytes - keep_bytes / 8, true);
+  if (stored.kept_bytes > keep_bytes) expire(stored, keep_bytes - keep_bytes / 8, keep_bytes);
 }
 
 std::uint64_t Store::expire(core::JobId job, std::uint64_t keep_bytes) {
   JobRow stored = row(job);
   if (stored.kept_bytes <= keep_bytes) return stored.kept_bytes;
-  expire(stored, keep_bytes, false);
-  if (stored.kept_bytes == 0 && stored.unseen_bytes == 0) spool(job, *spec(job)).remove();
+  expire(stored, keep_bytes, keep_bytes);
   return stored.kept_bytes;
 }
 
-void Store::expire(JobRow& job, std::uint64_t keep_bytes, bool round_up) {
+void Store::expire(JobRow& job, std::uint64_t keep_bytes, std::uint64_t most_bytes_each) {
+  // Slots may be writing to the segments of a job that has not ended.
+  const auto empty = [&] { return job.tally.ended && job.kept_bytes + job.unseen_bytes == 0; };
   // The bytes go only once it is durable that they are meant to.
   std::vector<core::Extent> extents;
   database_->transaction([&] {
-    extents = ResultTable(*database_, job).expire(keep_bytes, round_up);
+    ResultTable results(*database_, job);
+    // What could never be kept goes first, or it would take all that is older along with it.
+    results.expire(keep_bytes, most_bytes_each, extents);
+    results.expire(keep_bytes, 0, extents);
+    if (empty()) job.segment_bytes = {};
     write_job(*database_, job);
   });
-  spool(job.job, *spec(job.job)).discard(std::move(extents));
+  spool::Spool& output = spool(job.job, *spec(job.job));
+  empty() ? output.remove() : output.discard(std::move(extents));
 }
 
 }  // namespace posse::store

@@ -30,7 +30,8 @@ class Store {
   /// Makes a commit durable, output first.
   void commit(core::Commit& commit);
   /// Opens a job that is not running again, and returns each task that has not succeeded.
-  core::Backlog reopen(core::JobId job, const core::SharedSpec& spec);
+  /// That includes those whose output was damaged before it had been delivered.
+  core::Backlog reopen(core::JobId job, const core::SharedSpec& spec, bool insist = false);
   /// Makes the failed and cancelled tasks of a running job wait again, and returns them.
   core::RangeMap<core::Tries> reopen_unsuccessful(core::JobId job);
   /// Cancels what is left of a job that is not running.
@@ -55,7 +56,7 @@ class Store {
   const core::SharedSpec& spec(core::JobId job);
   spool::Spool& spool(core::JobId job, const core::JobSpec& spec);
   void apply(const core::JobChange& change);
-  void expire(JobRow& job, std::uint64_t keep_bytes, bool round_up);
+  void expire(JobRow& job, std::uint64_t keep_bytes, std::uint64_t most_bytes_each);
   void bear_witness();
 
   std::string folder_;

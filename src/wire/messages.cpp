@@ -95,8 +95,10 @@ Submit unpack(const fb::Submit* m) {
   return {unpack(m->spec())};
 }
 
-auto pack(Builder& b, const Reopen& m) { return fb::CreateReopen(b, raw(m.job), pack(b, m.spec)); }
-Reopen unpack(const fb::Reopen* m) { return {JobId{m->job()}, unpack(m->spec())}; }
+auto pack(Builder& b, const Reopen& m) {
+  return fb::CreateReopen(b, raw(m.job), pack(b, m.spec), m.insist);
+}
+Reopen unpack(const fb::Reopen* m) { return {JobId{m->job()}, unpack(m->spec()), m->insist()}; }
 
 auto pack(Builder& b, const Feed& m) {
   return fb::CreateFeed(b, raw(m.job), flat_all(b, m.admit), pack(b, m.inputs), m.last, m.complete);

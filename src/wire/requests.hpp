@@ -23,6 +23,7 @@ struct Submit {
 struct Reopen {
   core::JobId job{};
   core::SharedSpec spec;
+  bool insist = false;  ///< Even a task that `no_rerun` has failed may run again.
 };
 
 struct Feed {

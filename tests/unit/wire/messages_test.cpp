@@ -64,7 +64,7 @@ std::vector<Message> one_of_each() {
           core::ShiftReport{{full_result()}, 6},
           Trouble{"full"},
           Submit{spec},
-          Reopen{kJob, spec},
+          Reopen{kJob, spec, true},
           Feed{kJob, {{1, 2}}, numbers(5, -3, 2), true, false},
           StopJob{kJob, core::Stop::Interrupted},
           CancelTask{kJob, 2},
