@@ -1,8 +1,11 @@
 #pragma once
 
 #include <csignal>
+#include <system_error>
 #include <thread>
 #include <utility>
+
+#include "base/error.hpp"
 
 namespace posse {
 
@@ -18,7 +21,11 @@ std::thread start_thread(Work work) {
     }
     ~Masked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
   } const masked;
-  return std::thread(std::move(work));
+  try {
+    return std::thread(std::move(work));
+  } catch (const std::system_error& error) {
+    throw system_error("cannot start a thread", error.code().value());
+  }
 }
 
 }  // namespace posse

@@ -32,7 +32,9 @@ Review review(const PageSource& source, core::JobId job) {
     const auto cut_short = [&](const wire::Record& record) {
       const core::Result& result = record.result;
       const bool halted = result.outcome == core::Outcome::Halted && result.epoch != core::Epoch{};
-      return result.attempt < task.attempts() && (halted || result.outcome == core::Outcome::Lost);
+      // A success is taken back only if its output was lost.
+      const bool lost = result.outcome == core::Outcome::Lost || result.succeeded();
+      return result.attempt < task.attempts() && (halted || lost);
     };
     if (std::ranges::any_of(task.records, cut_short)) {
       add(review.restarted, task, kListedRestarts);

@@ -191,6 +191,7 @@ bool Worker::may_start(const Part& part, const Job& job) const {
       needs.memory_bytes > ad_.memory_bytes - used_.memory_bytes) {
     return false;
   }
+  if (used_.cpus + needs.cpus > limit_) return false;
   // A stale attempt that is being killed has to be gone before its successor starts.
   const Claim tasks{part.grant->lease.job, part.range, Epoch::Any};
   return halted_slots_ == 0 || std::ranges::none_of(slots_, [&](const Slot& slot) {

@@ -51,8 +51,12 @@ class Worker {
   /// The slot's process died, with all that it ran, before it got to task `unstarted`.
   void lose(std::uint32_t slot, TaskId unstarted);
 
+  /// Uses at most this many CPUs for now.
+  void limit(std::uint32_t cpus) { limit_ = cpus; }
+
   Actions step();
 
+  [[nodiscard]] std::uint32_t used_cpus() const { return used_.cpus; }
   [[nodiscard]] bool busy(std::uint32_t slot) const;
   /// The serial of the latest report. Those of earlier events are no higher.
   [[nodiscard]] std::uint64_t last_serial() const { return serial_; }
@@ -94,6 +98,7 @@ class Worker {
 
   Ad ad_;
   Needs used_{0, 0};
+  std::uint32_t limit_ = UINT32_MAX;
   std::map<JobId, Job> jobs_;
   std::set<JobId> ended_;  ///< Jobs to forget once no slot runs a stale task of theirs.
   std::list<Part> queue_;

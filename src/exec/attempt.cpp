@@ -25,7 +25,7 @@ using core::Outcome;
 
 /// What a task leaves running gets this long to finish, as the `gzip` of `> >(gzip)` needs to.
 constexpr core::Duration kLinger = 1s;
-constexpr core::Duration kForkPatience = 60s;
+
 constexpr int kPipeBytes = 256 << 10;
 constexpr std::size_t kLastErrorBytes = 1024;
 
@@ -51,14 +51,26 @@ class Attempt {
   Attempt(Post& post, core::TaskId task)
       : post_(post), streams_{Stream(post), Stream(post)}, result_{.task = task} {}
 
-  core::Result run(const core::TaskValues& values, std::uint32_t attempt) {
-    if (launch(values, attempt)) {
-      MemoryWatch memory(post_.duty().spec->needs.memory_bytes, start_);
-      for (Instant now = start_; alive_; now = steady_now()) wait(enforce(memory, now) - now);
-      while (wait(0s)) {
-      }
-      result_.peak_bytes = std::max(result_.peak_bytes, memory.excess_bytes());
+  std::optional<core::Result> run(const core::TaskValues& values, std::uint32_t attempt) {
+    result_.started = wall_now();
+    start_ = steady_now();
+    Launcher::Launch launch =
+        post_.launcher().start(values, attempt, streams_[0].writer.get(), streams_[1].writer.get());
+    if (launch.error == EAGAIN) return std::nullopt;
+    if (launch.pid < 0) {
+      result_.outcome = Outcome::NotStarted;
+      result_.code = launch.error == ENOENT ? 127 : 126;
+      result_.detail = std::move(launch.why);
+      return std::move(result_);
     }
+    pid_ = launch.pid;
+    const core::JobSpec& job = *post_.duty().spec;
+    if (job.limits.timeout > 0s) timeout_at_ = start_ + job.limits.timeout;
+    MemoryWatch memory(job.needs.memory_bytes, start_);
+    for (Instant now = start_; alive_; now = steady_now()) wait(enforce(memory, now) - now);
+    while (wait(0s)) {
+    }
+    result_.peak_bytes = std::max(result_.peak_bytes, memory.excess_bytes());
     result_.out = streams_[0].capture.finish();
     result_.err = streams_[1].capture.finish();
     if (result_.succeeded()) result_.last_errors.clear();
@@ -66,29 +78,6 @@ class Attempt {
   }
 
  private:
-  bool launch(const core::TaskValues& values, std::uint32_t attempt) {
-    result_.started = wall_now();
-    start_ = steady_now();
-    for (;;) {
-      Launcher::Launch launch = post_.launcher().start(values, attempt, streams_[0].writer.get(),
-                                                       streams_[1].writer.get());
-      if (pid_ = launch.pid; pid_ > 0) break;
-      // The limit on processes is shared with the other slots, whose tasks will end.
-      const bool crowded = launch.error == EAGAIN || launch.error == ENOMEM;
-      if (!crowded || steady_now() - start_ > kForkPatience || post_.to_be_killed(result_.task)) {
-        result_.outcome = post_.to_be_killed(result_.task) ? Outcome::Halted : Outcome::NotStarted;
-        result_.code = launch.error == ENOENT ? 127 : 126;
-        result_.detail = std::move(launch.why);
-        return false;
-      }
-      post_.read_orders(20);
-    }
-    const core::Duration timeout = post_.duty().spec->limits.timeout;
-    if (timeout > 0s) timeout_at_ = steady_now() + timeout;
-    alive_ = true;
-    return true;
-  }
-
   /// Does what is due, and returns when the next thing will be.
   Instant enforce(MemoryWatch& memory, Instant now) {
     if (now >= post_.report_due(result_.task)) post_.report(result_.task + 1);
@@ -237,7 +226,7 @@ class Attempt {
   std::array<Stream, 2> streams_;
   core::Result result_;
   pid_t pid_ = 0;         ///< Of the task's first process, until it has exited.
-  bool alive_ = false;    ///< Any process of the task.
+  bool alive_ = true;     ///< Any process of the task.
   bool verdict_ = false;  ///< We ended it, and the outcome says why.
   bool terminated_ = false;
   Instant start_;
@@ -248,7 +237,8 @@ class Attempt {
 
 }  // namespace
 
-core::Result run_attempt(Post& post, const core::TaskValues& values, std::uint32_t attempt) {
+std::optional<core::Result> run_attempt(Post& post, const core::TaskValues& values,
+                                        std::uint32_t attempt) {
   return Attempt(post, values.task).run(values, attempt);
 }
 

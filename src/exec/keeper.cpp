@@ -18,27 +18,41 @@ void volunteer_for_memory_kills() {
   [[maybe_unused]] const ssize_t written = ::write(score.get(), "1000", 4);
 }
 
-void work(Post& post, const StartJournal& journal, const wire::Shift& shift) {
+std::optional<core::Result> attempt(Post& post, const StartJournal& journal,
+                                    const wire::Shift& shift, const core::TaskValues& values) {
+  const core::TaskId task = values.task;
   core::Claim started = shift.tasks.lease;
-  started.range.end = started.range.begin;
-  // The first task always gets a result, since the worker has announced its start.
-  for (core::RowCursor rows(shift.tasks.inputs);
-       !rows.done() && (started.range.empty() || !post.closing());) {
-    const core::TaskId task = started.range.end++;
-    const core::TaskValues values{rows.next(), task, post.duty().slot};
-    try {
-      const bool noted = post.persist(task, [&] { journal.write(shift.cell, started); });
-      post.add(noted ? run_attempt(post, values, shift.tasks.attempt)
-                     : core::Result{.task = task, .outcome = core::Outcome::Halted});
-    } catch (const Error& error) {
-      if (error.cause() == Error::Cause::Unreachable) throw;
-      post.add({.task = task,
-                .outcome = core::Outcome::NotStarted,
-                .code = 126,
-                .detail = error.what()});
+  started.range.end = task + 1;
+  try {
+    if (!post.persist(task, [&] { journal.write(shift.cell, started); })) {
+      return core::Result{.task = task, .outcome = core::Outcome::Halted};
     }
+    if (auto result = run_attempt(post, values, shift.tasks.attempt)) return result;
+    started.range.end = task;
+    journal.write(shift.cell, started);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.cause() == Error::Cause::Unreachable) throw;
+    return core::Result{
+        .task = task, .outcome = core::Outcome::NotStarted, .code = 126, .detail = error.what()};
   }
-  post.report(started.range.end);
+}
+
+/// Returns false if there is no room for a task's process. The keeper then gives up its own.
+bool work(Post& post, const StartJournal& journal, const wire::Shift& shift) {
+  const core::TaskId first = shift.tasks.lease.range.begin;
+  core::TaskId task = first;
+  // The first task is tried in any case, since the worker has announced its start.
+  for (core::RowCursor rows(shift.tasks.inputs); !rows.done() && (task == first || !post.closing());
+       ++task) {
+    std::optional<core::Result> result =
+        attempt(post, journal, shift, {rows.next(), task, post.duty().slot});
+    if (!result && task == first) return false;
+    if (!result) break;
+    post.add(std::move(*result));
+  }
+  post.report(task);
+  return true;
 }
 
 }  // namespace
@@ -48,7 +62,8 @@ void keep(Fd socket, const StartJournal& journal) {
   volunteer_for_memory_kills();
   try {
     Post post(std::move(socket));
-    for (;;) work(post, journal, post.next_shift());
+    while (work(post, journal, post.next_shift())) {
+    }
   } catch (const Error&) {
     // No result can be recorded any more, and a resume may follow at once: no grace is given.
     if (::waitpid(-1, nullptr, WNOHANG | __WALL) >= 0) kill_descendants();

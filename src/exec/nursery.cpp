@@ -93,6 +93,7 @@ Nursery::Nursery(const StartJournal& journal) {
   control_ = std::move(ours);
   // Out of the way, so that putting one in its place cannot overwrite the other.
   const Fd socket(::fcntl(theirs.get(), F_DUPFD_CLOEXEC, kJournalFd + 1));
+  if (!socket) throw system_error("cannot create a socket");
   theirs = Fd();
 
   posix_spawn_file_actions_t files;
@@ -157,14 +158,9 @@ int nursery_main() {
       Fd socket = receive_fd(kSocketFd);
       const pid_t pid = socket ? ::fork() : -1;
       if (pid == 0) become_keeper(socket, file_limit);
-      if (!socket) {
-        watched[0].fd = -1;
-      } else if (pid > 0) {
-        keepers.emplace(pid, std::move(socket));
-      } else {
-        // The worker will ask again as soon as this socket closes.
-        ::usleep(100'000);
-      }
+      if (!socket) watched[0].fd = -1;
+      // If the fork failed, the socket closes, and the worker takes that for a death.
+      if (pid > 0) keepers.emplace(pid, std::move(socket));
     }
     signalfd_siginfo signal;
     if (watched[1].revents == 0 || ::read(signals.get(), &signal, sizeof signal) < 0) continue;
@@ -176,21 +172,24 @@ int nursery_main() {
   return 0;
 }
 
-std::uint32_t make_room_for_keepers() {
-  // What a run may still open: the store, output, inputs, and a few visitors.
+Room make_room() {
+  // What a run may still open: the store, output, inputs, and the first visitors.
   constexpr std::int64_t kSpareFiles = 24;
-  const auto files =
-      static_cast<std::int64_t>(std::min<rlim_t>(lift_file_limit().rlim_max, 1 << 20));
+  constexpr std::int64_t kOwnThreads = 6;
+  const auto bounded = [](rlim_t limit) {
+    return static_cast<std::int64_t>(std::min<rlim_t>(limit, 1 << 22));
+  };
+  const std::int64_t limit = bounded(lift_file_limit().rlim_max);
   std::error_code ignored;
-  const std::int64_t open =
+  const std::int64_t files =
+      limit - kSpareFiles -
       std::distance(std::filesystem::directory_iterator("/proc/self/fd", ignored), {});
   rlimit processes{};
   ::getrlimit(RLIMIT_NPROC, &processes);
   // A slot takes a keeper, a task, and often a shell between them.
-  const auto by_processes =
-      static_cast<std::int64_t>(std::min<rlim_t>(processes.rlim_cur, 1 << 22) / 4);
-  return static_cast<std::uint32_t>(
-      std::max<std::int64_t>(1, std::min(files - open - kSpareFiles, by_processes)));
+  const std::int64_t by_processes = (bounded(processes.rlim_cur) - kOwnThreads) / 4;
+  return {static_cast<std::uint32_t>(std::max<std::int64_t>(1, std::min(files, by_processes))),
+          static_cast<std::uint32_t>(std::max<std::int64_t>(1, files))};
 }
 
 }  // namespace posse::exec

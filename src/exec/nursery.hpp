@@ -38,8 +38,14 @@ class Nursery {
 
 int nursery_main();
 
-/// Lifts this process's limit on open files as far as it may go, and returns how many keepers that
-/// and the limit on processes leave room for. Tasks keep the limit that their nursery started with.
-[[nodiscard]] std::uint32_t make_room_for_keepers();
+/// What the limits on files and processes leave room for; at least one of each.
+struct Room {
+  std::uint32_t keepers = 1;
+  std::uint32_t sockets = 1;  ///< Of which each keeper takes one.
+};
+
+/// Lifts this process's limit on open files as far as it may go. Tasks keep the limit that their
+/// nursery started with.
+[[nodiscard]] Room make_room();
 
 }  // namespace posse::exec

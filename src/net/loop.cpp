@@ -134,14 +134,14 @@ struct Listener::State : std::enable_shared_from_this<State> {
     const auto again = [weak = weak_from_this()](std::error_code) {
       if (const auto self = weak.lock()) self->accept();
     };
-    for (;;) {
+    while (has_room()) {
       // Asio's own accept would leave the descriptor open across an exec.
       Fd socket(::accept4(acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+      if (!socket && errno == EAGAIN) return acceptor.async_wait(Local::acceptor::wait_read, again);
       if (!socket) break;
       if (peer_is_same_user(socket)) on_connection(std::move(socket));
     }
-    if (errno == EAGAIN) return acceptor.async_wait(Local::acceptor::wait_read, again);
-    // Most likely out of descriptors. The visitor waits in the backlog until one is free.
+
     pause.expires_after(std::chrono::milliseconds(20));
     pause.async_wait(again);
   }
@@ -149,11 +149,14 @@ struct Listener::State : std::enable_shared_from_this<State> {
   Local::acceptor acceptor;
   asio::steady_timer pause;
   std::function<void(Fd)> on_connection;
+  std::function<bool()> has_room;
 };
 
-Listener::Listener(Loop& loop, Fd socket, std::function<void(Fd)> on_connection)
+Listener::Listener(Loop& loop, Fd socket, std::function<void(Fd)> on_connection,
+                   std::function<bool()> has_room)
     : state_(std::make_shared<State>(loop.state_->context, std::move(socket))) {
   state_->on_connection = std::move(on_connection);
+  state_->has_room = std::move(has_room);
   state_->accept();
 }
 

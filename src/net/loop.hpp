@@ -62,7 +62,9 @@ class Link {
 /// Accepts this user's connections on a local socket, and no one else's.
 class Listener {
  public:
-  Listener(Loop& loop, Fd socket, std::function<void(Fd)> on_connection);
+  /// Visitors wait in the backlog while `has_room` says no.
+  Listener(Loop& loop, Fd socket, std::function<void(Fd)> on_connection,
+           std::function<bool()> has_room);
   ~Listener();
 
  private:

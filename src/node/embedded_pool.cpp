@@ -12,6 +12,9 @@
 namespace posse::node {
 namespace {
 
+// The worker, the run's own connections, and a visitor or two however scarce descriptors are.
+constexpr std::size_t kOwnPeers = 5;
+
 exec::StartJournal lock_journal(const EmbeddedPool::Options& options) {
   exec::StartJournal journal(store::journal_path(options.folder));
   while (!journal.try_lock()) options.wait();
@@ -26,7 +29,8 @@ struct EmbeddedPool::State {
         journal(lock_journal(options)),
         // Before the store, so that the two get ready side by side.
         nursery(journal),
-        slots(std::min(options.slots, exec::make_room_for_keepers())),
+        room(exec::make_room()),
+        slots(std::min(options.slots, room.keepers)),
         store(options.folder) {
     if (store.has(job)) store.verify();
     server.emplace(loop, store, ServerOptions{job, options.keep_bytes, [this](const auto& leases) {
@@ -40,8 +44,9 @@ struct EmbeddedPool::State {
                             static_cast<std::uint32_t>(std::min<std::uint64_t>(cpus, UINT32_MAX)),
                             usable_memory_bytes()},
                    options.folder, nursery, journal);
-    listener.emplace(loop, socket.take_listener(),
-                     [this](Fd fd) { server->attach(std::move(fd)); });
+    listener.emplace(
+        loop, socket.take_listener(), [this](Fd fd) { server->attach(std::move(fd)); },
+        [this] { return server->peers() < kOwnPeers + room.sockets - slots; });
     lock.sign_in(socket.path());
     thread = start_thread([this] { serve(); });
   }
@@ -71,6 +76,7 @@ struct EmbeddedPool::State {
   core::JobId job;
   exec::StartJournal journal;
   exec::Nursery nursery;
+  exec::Room room;
   std::uint32_t slots;
   store::Store store;
   SocketFile socket;

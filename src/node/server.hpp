@@ -29,6 +29,7 @@ class Server {
 
   /// Serves a connection. It is a worker's if it starts with `Hello`, and else a client's.
   void attach(Fd socket);
+  [[nodiscard]] std::size_t peers() const { return peers_.size(); }
   /// Acknowledges nothing more, and tells every client why.
   void fail(const Error& error);
 

@@ -1,8 +1,11 @@
 #include "node/worker.hpp"
 
+#include "base/clock.hpp"
 #include "store/files.hpp"
 
 namespace posse::node {
+
+using namespace std::chrono_literals;
 
 Worker::Worker(net::Loop& loop, Fd server, core::Ad ad, std::string folder,
                const exec::Nursery& nursery, const exec::StartJournal& journal)
@@ -10,11 +13,16 @@ Worker::Worker(net::Loop& loop, Fd server, core::Ad ad, std::string folder,
       nursery_(nursery),
       journal_(journal),
       name_(ad.name),
+      cpus_(ad.cpus),
       folder_(std::move(folder)),
       core_(std::move(ad)),
       server_(
           loop, std::move(server), [this](wire::Message m) { from_server(std::move(m)); },
-          [this] { keepers_.clear(); }) {
+          [this] {
+            keepers_.clear();
+            dismissed_ = true;
+          }),
+      probe_timer_(loop, [this] { probe(); }) {
   server_.send(core_.connect());
 }
 
@@ -37,6 +45,7 @@ void Worker::from_keeper(std::uint32_t slot, wire::Message message) {
   if (std::holds_alternative<wire::Trouble>(message)) server_.send(message);
   auto* report = std::get_if<core::ShiftReport>(&message);
   if (report == nullptr || !core_.busy(slot)) return;
+  starved_since_.reset();
   core_.hear(slot, std::move(*report));
   if (!core_.busy(slot)) retire_cell(slot);
   step();
@@ -45,14 +54,34 @@ void Worker::from_keeper(std::uint32_t slot, wire::Message message) {
 void Worker::keeper_died(std::uint32_t slot) {
   Keeper& keeper = keepers_[slot];
   if (core_.busy(slot)) {
-    // If it died before its first start, the cell still tells of an earlier shift.
+    // Until the first start, the cell still tells of an earlier shift.
     const core::Claim noted = journal_.read(keeper.cell);
     const bool ours = noted.job == keeper.shift.job && noted.epoch == keeper.shift.epoch &&
                       noted.range.begin == keeper.shift.range.begin;
     core_.lose(slot, ours ? noted.range.end : keeper.shift.range.begin);
     retire_cell(slot);
+    if (!ours || noted.range.empty()) back_off();
   }
   keeper = {};
+  step();
+}
+
+// A keeper that could not start its task has met a limit on processes, which other programs share
+// and so cannot be known beforehand. Use only the slots that work, and try one more now and then.
+void Worker::back_off() {
+  const core::Instant now = steady_now();
+  limit_ = core_.used_cpus();
+  core_.limit(limit_);
+  probe_timer_.call_by(now + 100ms);
+  if (limit_ > 0) return;
+  if (!starved_since_) starved_since_ = now;
+  if (now - *starved_since_ > 5s) throw system_error("cannot start a process", EAGAIN);
+}
+
+void Worker::probe() {
+  if (dismissed_) return;
+  core_.limit(++limit_);
+  if (limit_ < cpus_) probe_timer_.call_by(steady_now() + 100ms);
   step();
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,10 @@ class Worker {
 
   void from_server(wire::Message message);
   void from_keeper(std::uint32_t slot, wire::Message message);
+
   void keeper_died(std::uint32_t slot);
+  void back_off();
+  void probe();
   void step();
   void begin(core::Worker::Shift shift);
   std::uint32_t take_cell();
@@ -38,10 +42,16 @@ class Worker {
   const exec::Nursery& nursery_;
   const exec::StartJournal& journal_;
   std::string name_;
+  std::uint32_t cpus_;
   std::string folder_;
   core::Worker core_;
   std::vector<Keeper> keepers_;
   net::Link server_;
+  bool dismissed_ = false;
+
+  net::Timer probe_timer_;
+  std::uint32_t limit_ = 0;  ///< The CPUs in use after `back_off`.
+  std::optional<core::Instant> starved_since_;
 
   std::uint32_t cells_ = 0;
   std::vector<std::uint32_t> free_cells_;

@@ -72,7 +72,10 @@ void scavenge(Database& database, const char* sql, core::JobId job, const Visit&
   while (!undamaged(scan) && ++misses < kMaxMisses) ++next;
 }
 
-void copy_rows(Database& from, Database& to, JobRow& job) {
+/// Returns the number of tasks whose inputs are lost.
+std::uint64_t copy_rows(Database& from, Database& to, JobRow& job) {
+  // Tasks at the end that left no trace are as good as never submitted.
+  const std::uint64_t total = std::exchange(job.tally.total, 0);
   InputTable inputs(to);
   scavenge(from, "SELECT id, first, data FROM inputs WHERE id>=? AND +job=? ORDER BY id", job.job,
            [&](const Rows& rows) {
@@ -87,9 +90,8 @@ void copy_rows(Database& from, Database& to, JobRow& job) {
 
   results.recount();
   const std::uint64_t covered = inputs.covered(job.job).size();
-  if (covered < job.tally.total) job.tally.inputs_complete = false;
-  // Tasks at the end that left no trace are as good as never submitted.
-  if (covered == 0 && last_result_row(to) == 0) job.tally.total = 0;
+  if (covered < std::max(total, job.tally.total)) job.tally.inputs_complete = false;
+  return job.tally.total - covered;
 }
 
 std::string rebuild(const std::string& folder, core::JobId id, const std::string& cause) {
@@ -125,11 +127,15 @@ std::string rebuild(const std::string& folder, core::JobId id, const std::string
     job.segment_bytes = {};
     to.transaction([&] {
       write_spec(to, id, *spec);
-      copy_rows(from, to, job);
+      const std::uint64_t nameless = copy_rows(from, to, job);
       job.damage = fmt::format(
           "its store was damaged ({}); {} results could be kept, and tasks that lost theirs count "
           "as not run. The damaged file is {}",
           cause, job.tally.succeeded + job.tally.failed + job.tally.cancelled, kept);
+      if (nameless > 0) {
+        job.damage += fmt::format(
+            ". {} tasks have lost their inputs, which a resume runs as new tasks", nameless);
+      }
       write_job(to, job);
     });
     write_label(folder, *spec);

@@ -134,11 +134,12 @@ core::Backlog Store::reopen(core::JobId job, const core::SharedSpec& new_spec, b
   database_->transaction([&] {
     ResultTable results(*database_, stored);
     const std::uint64_t spoiled = once_only ? 0 : results.revive_spoiled(output);
-    stored.damage = spoiled == 0 ? ""
-                                 : fmt::format(
-                                       "the output of {} of its tasks was damaged before it "
-                                       "had been shown, so they run again",
-                                       spoiled);
+    stored.damage = spoiled == 0
+                        ? ""
+                        : fmt::format(
+                              "the output of {} of its tasks was damaged in {}/output.* before it "
+                              "had been shown, so they run again",
+                              spoiled, output.folder());
     results.subtract_done(backlog, once_only);
     stored.tally.left_out = stored.tally.failed + stored.tally.cancelled - backlog.withheld.size();
     stored.tally.stop = core::Stop::None;

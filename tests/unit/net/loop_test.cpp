@@ -14,13 +14,16 @@ TEST(Link, DeliversInOrderMoreThanASocketHolds) {
   std::vector<std::size_t> sizes;
   std::optional<Link> receiver;
   std::optional<Link> sender(std::in_place, loop, connect_to(file.path()), nullptr, nullptr);
-  const Listener listener(loop, file.take_listener(), [&](Fd socket) {
-    const auto on_message = [&](const wire::Message& message) {
-      sizes.push_back(std::get<wire::Trouble>(message).text.size());
-      if (sizes.size() == 3) sender.reset();
-    };
-    receiver.emplace(loop, std::move(socket), on_message, [&] { loop.stop(); });
-  });
+  const Listener listener(
+      loop, file.take_listener(),
+      [&](Fd socket) {
+        const auto on_message = [&](const wire::Message& message) {
+          sizes.push_back(std::get<wire::Trouble>(message).text.size());
+          if (sizes.size() == 3) sender.reset();
+        };
+        receiver.emplace(loop, std::move(socket), on_message, [&] { loop.stop(); });
+      },
+      [] { return true; });
   const std::vector<std::size_t> sent{5 << 20, 1, 1 << 20};
   for (const std::size_t size : sent) sender->send(wire::Trouble{std::string(size, 'x')});
   loop.run();
