@@ -38,6 +38,10 @@ def proc_number(pid, key):
     return 0
 
 
+def parent_of(pid):
+    return proc_number(pid, "PPid")
+
+
 def processes(posse):
     """Every live process that stems from this test's program, however it has detached itself."""
     mark = os.fsencode(f"POSSE_DIR={posse.state}")

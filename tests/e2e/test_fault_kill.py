@@ -19,7 +19,7 @@ from faults import (
     numbers_in,
     once_each,
     open_gate,
-    proc_number,
+    parent_of,
     strace,
     tasks_in,
     wait_until_all_gone,
@@ -178,8 +178,8 @@ def test_a_run_outlasts_keepers_that_are_killed_at_random(posse, seed):
     run = trial.start()
     for goal in sorted(chance.sample(range(10, 200), 3)):
         wait_for(lambda goal=goal: len(executions(posse)) >= goal, "the moment")
-        # The run's own child of that name is the keepers' parent.
-        victims = [pid for pid in keepers(posse) if proc_number(pid, "PPid") != run.pid]
+        # Their parent has that name too, and so has a task until it has called exec.
+        victims = [pid for pid in keepers(posse) if parent_of(parent_of(pid)) == run.pid]
         with contextlib.suppress(ProcessLookupError, IndexError):
             os.kill(chance.choice(victims), signal.SIGKILL)
     _, summary = finish(run, 0)

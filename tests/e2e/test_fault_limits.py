@@ -60,6 +60,7 @@ def test_a_low_soft_limit_costs_no_slots_and_tasks_still_see_it(posse):
     assert finish(run, 0)[0] == b"32\n" * 100
 
 
+@pytest.mark.release_only
 def test_a_crowd_of_visitors_cannot_starve_a_run_of_descriptors(posse):
     script = f"echo {{}} >> ran; {AT_GATE}; printf '%100000s\\n' {{}}"
     run = posse.start("run", "-j", 200, "--array", "1-60", script, wrapper=ulimit("-n 40"))

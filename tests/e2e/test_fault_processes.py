@@ -15,7 +15,7 @@ from faults import (
     numbers_in,
     once_each,
     open_gate,
-    proc_number,
+    parent_of,
     processes,
     read_proc,
     wait_until_all_gone,
@@ -205,7 +205,7 @@ def test_kill_9_of_the_keepers_parent_loses_and_doubles_nothing(posse):
     job = ["-j", 2, "--array", "1-6", f"echo {{}} >> ran; {AT_GATE}; echo {{}}"]
     run = posse.start("run", *job)
     wait_for(lambda: len(executions(posse)) == 2, "two tasks")
-    (parent,) = [pid for pid in keepers(posse) if proc_number(pid, "PPid") == run.pid]
+    (parent,) = [pid for pid in keepers(posse) if parent_of(pid) == run.pid]
     os.kill(parent, signal.SIGKILL)
     open_gate(posse)
     assert numbers_in(finish(run, 0)[0]) == [1, 2, 3, 4, 5, 6]
