@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 
+#include <cstdlib>
 #include <type_traits>
 
+#include "base/error.hpp"
 #include "core/range_map.hpp"
 
 namespace posse::exec {
@@ -12,32 +14,45 @@ namespace {
 static_assert(std::has_unique_object_representations_v<core::Claim>);
 constexpr std::size_t kHeaderBytes = 64;
 
-std::string boot_id() { return read_if_present("/proc/sys/kernel/random/boot_id"); }
-
 std::uint64_t offset_of(std::uint32_t cell) { return kHeaderBytes + cell * sizeof(core::Claim); }
 
 }  // namespace
 
-StartJournal::StartJournal(const std::string& path) : file_(path, O_RDWR | O_CREAT) {}
+StartJournal::StartJournal(const std::string& path)
+    : file_(path, O_RDWR | O_CREAT), boot_(read_if_present("/proc/sys/kernel/random/boot_id")) {
+  // With its place taken now, the header can be written however full the disk gets.
+  if (file_.size() < kHeaderBytes) file_.write_at(0, std::string(kHeaderBytes, '\0'));
+}
 
 std::vector<core::Claim> StartJournal::narrow(const std::vector<core::Claim>& leases) const {
-  const std::string boot = boot_id();
-  if (leases.empty() || boot.empty() || !file_.read_all().starts_with(boot)) return leases;
+  std::string header(kHeaderBytes, '\0');
+  file_.read_at(0, header);
+  if (boot_.empty() || !header.starts_with(boot_)) return leases;
   core::RangeMap<std::pair<core::JobId, core::Epoch>> leased;
   for (const core::Claim& lease : leases) leased.put(lease.range, {lease.job, lease.epoch});
   std::vector<core::Claim> started;
-  const std::uint64_t size = file_.size();
-  for (std::uint32_t cell = 0; offset_of(cell) < size; ++cell) {
+  const std::uint64_t cells = std::strtoull(&header[boot_.size()], nullptr, 10);
+  for (std::uint32_t cell = 0; cell < cells; ++cell) {
     const core::Claim noted = read(cell);
+    // Not even an unused cell is zero.
+    if (noted.epoch == core::Epoch{} || offset_of(cell + 1) > file_.size()) return leases;
     const auto same = [&](const auto& lease) { return lease == std::pair(noted.job, noted.epoch); };
     for (const auto& entry : leased.take_if(noted.range, same)) {
       started.push_back({noted.job, entry.range, noted.epoch});
     }
   }
-  return started;
+  return cells == 0 ? leases : started;
 }
 
-void StartJournal::begin() const { file_.write_at(0, boot_id()); }
+void StartJournal::grow_to(std::uint32_t cells) const {
+  file_.write_at(0, boot_ + std::to_string(cells) + "\n");
+  try {
+    write(cells - 1, {.epoch = core::Epoch{UINT64_MAX}});
+  } catch (const Error& error) {
+    // The keeper waits for room to write this cell, and until then the journal is not whole.
+    if (error.cause() != Error::Cause::NoSpace) throw;
+  }
+}
 
 void StartJournal::write(std::uint32_t cell, const core::Claim& started) const {
   file_.write_at(offset_of(cell), {reinterpret_cast<const char*>(&started), sizeof started});

@@ -3,7 +3,8 @@
 // Which tasks really started, so that after `kill -9` only those count as having run, and not all
 // that were leased. A keeper notes each start beforehand, in a cell that its shift has until the
 // results are durable. The file is never synced, which would cost more than the task: it is
-// believed only within the boot that wrote it, and after that every leased task is in doubt.
+// believed only while it is whole and within the boot that wrote it. Otherwise every leased task is
+// in doubt.
 
 #include <cstdint>
 #include <string>
@@ -26,8 +27,9 @@ class StartJournal {
   /// Those parts of `leases` that may have started.
   [[nodiscard]] std::vector<core::Claim> narrow(const std::vector<core::Claim>& leases) const;
 
-  /// Vouches for the cells from now on. Call it only once what `narrow` said is durable.
-  void begin() const;
+  /// Vouches for this many cells from now on, the last of which is new. Call it only once what
+  /// `narrow` said is durable.
+  void grow_to(std::uint32_t cells) const;
   void write(std::uint32_t cell, const core::Claim& started) const;
   [[nodiscard]] core::Claim read(std::uint32_t cell) const;
 
@@ -35,6 +37,7 @@ class StartJournal {
 
  private:
   File file_;
+  std::string boot_;
 };
 
 }  // namespace posse::exec

@@ -51,6 +51,7 @@ void Server::receive(PeerId id, wire::Message message) {
     return core_.join(id, std::move(*hello));
   }
   if (failure_) return refuse(id, *failure_);
+  if (trouble_) peer.link->send(*trouble_);
   std::visit(
       [&]<typename Request>(Request& request) {
         if constexpr (wire::kIsRequest<Request>) {
@@ -116,7 +117,7 @@ void Server::store_commit(const std::shared_ptr<core::Commit>& commit) {
 
 void Server::committed(const core::Commit& commit) {
   if (failure_) return;
-  troubled_ = false;
+
   committed_ = commit.serial;
   for (const core::JobChange& change : commit.changes) {
     for (const core::Result& result : change.results) {
@@ -137,7 +138,13 @@ void Server::committed(const core::Commit& commit) {
 }
 
 void Server::persist(StoreThread::Errand errand) {
-  store_.run(errand, [this, errand](const Error& error) {
+  const auto attempt = [this, errand](store::Store& store) -> StoreThread::Sequel {
+    return [this, sequel = errand(store)] {
+      if (stalled_.empty()) trouble_.reset();
+      sequel();
+    };
+  };
+  store_.run(attempt, [this, errand](const Error& error) {
     if (error.cause() != Error::Cause::NoSpace) return fail(error);
     // A cancel cannot wait for room: it is how a job that fills the disk is got rid of.
     const core::Ledger* ledger = core_.find(options_.job);
@@ -145,7 +152,7 @@ void Server::persist(StoreThread::Errand errand) {
       return fail(
           Error(error.cause(), std::string("cancelled while waiting for room: ") + error.what()));
     }
-    if (!std::exchange(troubled_, true)) tell_clients(wire::Trouble{error.what()});
+    if (!std::exchange(trouble_, wire::Trouble{error.what()})) tell_clients(*trouble_);
     stalled_.push_back(errand);
     stall_timer_.call_by(steady_now() + 200ms);
   });

@@ -89,7 +89,7 @@ class Server {
   /// Output committed since the job's follower last had nothing to write; unset without one.
   std::optional<std::uint64_t> unread_bytes_;
   std::vector<StoreThread::Errand> stalled_;
-  bool troubled_ = false;
+  std::optional<wire::Trouble> trouble_;  ///< Why the store is stalled.
   bool cancelled_ = false;
 
   net::Loop& loop_;

@@ -114,8 +114,10 @@ void Worker::begin(core::Worker::Shift shift) {
 }
 
 std::uint32_t Worker::take_cell() {
-  if (cells_ == 0) journal_.begin();
-  if (free_cells_.empty()) return cells_++;
+  if (free_cells_.empty()) {
+    journal_.grow_to(cells_ + 1);
+    return cells_++;
+  }
   const std::uint32_t cell = free_cells_.back();
   free_cells_.pop_back();
   return cell;

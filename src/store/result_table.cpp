@@ -50,29 +50,24 @@ std::uint64_t last_result_row(Database& database) {
 }
 
 void ResultTable::append(const std::vector<core::Result>& results) {
-  std::map<std::uint64_t, std::vector<core::Result>> by_block;
-  const auto flush = [&](std::uint64_t block, std::vector<core::Result> batch) {
-    const std::string data = wire::to_blob(batch);
-    Row row{last_result_row(*database_) + 1};
-    for (core::Result& result : batch) {
-      // Where there is nothing to deliver, nobody need say that it was.
-      const Shown shown = result.output_bytes() > 0 ? Shown::Unseen : Shown::Delivered;
-      job_->tally.strays += result.strays_killed;
-      row.records.push_back({std::move(result), 0, shown});
-    }
-    insert(row, data);
-    count(block, row.records);
+  std::map<std::uint64_t, std::vector<Record>> by_block;
+  const auto flush = [&](std::vector<Record>& batch) {
+    insert({last_result_row(*database_) + 1, std::exchange(batch, {})});
   };
   for (const core::Result& result : results) {
-    auto& batch = by_block[block_of(result.task)];
-    if (batch.size() == kRowRecords) flush(block_of(result.task), std::exchange(batch, {}));
-    batch.push_back(result);
+    std::vector<Record>& batch = by_block[block_of(result.task)];
+    if (batch.size() == kRowRecords) flush(batch);
+    // Where there is nothing to deliver, nobody need say that it was.
+    batch.push_back({result, 0, result.output_bytes() > 0 ? Shown::Unseen : Shown::Delivered});
+    job_->tally.strays += result.strays_killed;
   }
-  for (auto& [block, batch] : by_block) flush(block, std::move(batch));
+  for (auto& [block, batch] : by_block) flush(batch);
 }
 
-void ResultTable::insert(const Row& row, std::string_view data) {
+void ResultTable::insert(const Row& row) {
+  std::vector<core::Result> results;
   for (const Record& record : row.records) {
+    results.push_back(record.result);
     if (record.shown == Shown::Expired) continue;
     for (const core::Output* output : {&record.result.out, &record.result.err}) {
       for (const core::Extent& extent : output->extents) {
@@ -84,9 +79,10 @@ void ResultTable::insert(const Row& row, std::string_view data) {
     if (record.shown == Shown::Delivered) job_->kept_bytes += record.result.output_bytes();
   }
   const Marks marks = marks_of(row.records);
-  database_->run("INSERT INTO results VALUES(?,?,?,?,?,?,?)", row.id, job_->job,
-                 block_of(row.records.front().result.task), marks.unseen, marks.kept, marks.bytes,
-                 data);
+  const std::uint64_t block = block_of(results.front().task);
+  database_->run("INSERT INTO results VALUES(?,?,?,?,?,?,?)", row.id, job_->job, block,
+                 marks.unseen, marks.kept, marks.bytes, wire::to_blob(results));
+  count(block, row.records);
 }
 
 void ResultTable::update(const Row& row) {
@@ -113,23 +109,18 @@ void ResultTable::count(std::uint64_t block, const std::vector<Record>& records)
       job_->job, block, added.succeeded, added.failed, added.cancelled, repeated);
 }
 
-void ResultTable::restore(std::uint64_t id, std::string_view marks, std::string_view data) {
-  insert(decode(id, marks, data), data);
+void ResultTable::restore(const Rows& stored, const core::RangeSet& tasks) {
+  Row row = decode(stored);
+  std::erase_if(row.records, [&](const Record& record) {
+    return tasks.find(core::Range::only(record.result.task)).empty();
+  });
+  if (!row.records.empty()) insert(row);
 }
 
-void ResultTable::recount() {
-  for (Rows rows = database_->query("SELECT DISTINCT block FROM results WHERE job=?", job_->job);
-       rows.next();) {
-    const std::uint64_t block = rows.number(0);
-    const std::vector<Record> records = latest(block);
-    count(block, records);
-    job_->tally.total = std::max(job_->tally.total, records.back().result.task);
-  }
-}
-
-ResultTable::Row ResultTable::decode(std::uint64_t id, std::string_view marks,
-                                     std::string_view data) {
-  std::vector<core::Result> results = wire::results_from(data);
+ResultTable::Row ResultTable::decode(const Rows& rows) {
+  const std::uint64_t id = rows.number(0);
+  const std::string_view marks = rows.bytes(1);
+  std::vector<core::Result> results = wire::results_from(rows.bytes(2));
   const auto shown = [](char mark) { return static_cast<Shown>(mark & ~kFinalMark); };
   const auto unknown = [&](char mark) { return shown(mark) > Shown::Expired; };
   if (results.empty() || results.size() != marks.size() || std::ranges::any_of(marks, unknown)) {
@@ -143,10 +134,6 @@ ResultTable::Row ResultTable::decode(std::uint64_t id, std::string_view marks,
     row.records.push_back({std::move(result), id * kRowRecords + place, shown(marks[place])});
   }
   return row;
-}
-
-ResultTable::Row ResultTable::decode(const Rows& rows) {
-  return decode(rows.number(0), rows.bytes(1), rows.bytes(2));
 }
 
 std::vector<ResultTable::Row> ResultTable::rows_of(std::uint64_t block) {

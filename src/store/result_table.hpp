@@ -33,9 +33,8 @@ class ResultTable {
   ResultTable(Database& database, JobRow& job) : database_(&database), job_(&job) {}
 
   void append(const std::vector<core::Result>& results);
-  /// Adds a row as another store held it. Follow the last with `recount`.
-  void restore(std::uint64_t id, std::string_view marks, std::string_view data);
-  void recount();
+  /// Adds a row as another store held it, less the records of any but these `tasks`.
+  void restore(const Rows& stored, const core::RangeSet& tasks);
 
   /// A block's records, by task and then by age. A task's last record gives its state.
   std::vector<wire::Record> read(std::uint64_t block);
@@ -66,10 +65,11 @@ class ResultTable {
     std::uint64_t id = 0;
     std::vector<wire::Record> records;
   };
-  static Row decode(std::uint64_t id, std::string_view marks, std::string_view data);
+
+  /// Of the columns id, marks and data.
   static Row decode(const Rows& rows);
   std::optional<Row> first_row(const char* sql, std::uint64_t id);
-  void insert(const Row& row, std::string_view data);
+  void insert(const Row& row);
   void update(const Row& row);
   void take_back(wire::Record& record);
   void count(std::uint64_t block, const std::vector<wire::Record>& records);

@@ -72,8 +72,7 @@ void scavenge(Database& database, const char* sql, core::JobId job, const Visit&
   while (!undamaged(scan) && ++misses < kMaxMisses) ++next;
 }
 
-/// Returns the number of tasks whose inputs are lost.
-std::uint64_t copy_rows(Database& from, Database& to, JobRow& job) {
+void copy_rows(Database& from, Database& to, JobRow& job) {
   // Tasks at the end that left no trace are as good as never submitted.
   const std::uint64_t total = std::exchange(job.tally.total, 0);
   InputTable inputs(to);
@@ -83,15 +82,12 @@ std::uint64_t copy_rows(Database& from, Database& to, JobRow& job) {
              inputs.append(job.job, rows.number(1), chunk);
              job.tally.total = std::max(job.tally.total, rows.number(1) + chunk.count - 1);
            });
+  const core::RangeSet covered = inputs.covered(job.job);
+  if (covered.size() < std::max(total, job.tally.total)) job.tally.inputs_complete = false;
+  // A result whose input is lost matches nothing on a resume, and would stand beside its repeat.
   ResultTable results(to, job);
-  scavenge(
-      from, "SELECT id, marks, data FROM results WHERE id>=? AND +job=? ORDER BY id", job.job,
-      [&](const Rows& rows) { results.restore(rows.number(0), rows.bytes(1), rows.bytes(2)); });
-
-  results.recount();
-  const std::uint64_t covered = inputs.covered(job.job).size();
-  if (covered < std::max(total, job.tally.total)) job.tally.inputs_complete = false;
-  return job.tally.total - covered;
+  scavenge(from, "SELECT id, marks, data FROM results WHERE id>=? AND +job=? ORDER BY id", job.job,
+           [&](const Rows& rows) { results.restore(rows, covered); });
 }
 
 std::string rebuild(const std::string& folder, core::JobId id, const std::string& cause) {
@@ -127,15 +123,11 @@ std::string rebuild(const std::string& folder, core::JobId id, const std::string
     job.segment_bytes = {};
     to.transaction([&] {
       write_spec(to, id, *spec);
-      const std::uint64_t nameless = copy_rows(from, to, job);
+      copy_rows(from, to, job);
       job.damage = fmt::format(
           "its store was damaged ({}); {} results could be kept, and tasks that lost theirs count "
           "as not run. The damaged file is {}",
           cause, job.tally.succeeded + job.tally.failed + job.tally.cancelled, kept);
-      if (nameless > 0) {
-        job.damage += fmt::format(
-            ". {} tasks have lost their inputs, which a resume runs as new tasks", nameless);
-      }
       write_job(to, job);
     });
     write_label(folder, *spec);

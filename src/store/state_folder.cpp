@@ -14,6 +14,7 @@
 #include "base/machine.hpp"
 #include "spool/spool.hpp"
 #include "store/files.hpp"
+#include "store/store.hpp"
 
 namespace posse::store {
 namespace {
@@ -29,6 +30,16 @@ std::string default_path() {
   const std::string home = home_folder();
   if (home.empty()) throw bad_input("there is no home folder to keep state in; give --dir");
   return home + "/.local/state/posse";
+}
+
+/// A job's description from wherever it is still readable.
+core::SharedSpec spec_in(const std::string& folder, core::JobId job) {
+  if (core::SharedSpec label = read_label(folder)) return label;
+  try {
+    return exists(database_path(folder)) ? Store(folder).info(job).spec : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 }  // namespace
@@ -82,7 +93,7 @@ std::vector<core::JobId> StateFolder::jobs() const {
 
 void StateFolder::remove_job(core::JobId job) const {
   const std::string folder = folder_of(job);
-  if (const core::SharedSpec spec = read_label(folder); spec && !spec->spool.empty()) {
+  if (const core::SharedSpec spec = spec_in(folder, job); spec && !spec->spool.empty()) {
     spool::Spool(spec->spool).remove();
     ::rmdir(spec->spool.c_str());
   }
