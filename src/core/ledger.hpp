@@ -20,7 +20,7 @@ namespace posse::core {
 class Ledger {
  public:
   /// A node is leased what it gets through in this time, which has to cover a refill.
-  static constexpr Duration kLeaseAhead = std::chrono::milliseconds(100);
+  static constexpr Duration kLeaseAhead = std::chrono::milliseconds(200);
 
   /// A new job, open for inputs.
   Ledger(JobId id, SharedSpec spec);

@@ -5,8 +5,8 @@ namespace {
 
 // A commit costs about as much CPU as starting a process, so one per task would halve the rate.
 // After each the server rests for a multiple of the time it took, unless someone is waiting.
-constexpr int kRestFactor = 64;
-constexpr Duration kMaxRest = std::chrono::milliseconds(25);
+constexpr int kRestFactor = 128;
+constexpr Duration kMaxRest = std::chrono::milliseconds(50);
 
 }  // namespace
 

@@ -77,7 +77,7 @@ void Worker::apply(const Halt& order) {
     const Range cut = slot.part.grant ? slot.part.within(order.tasks) : Range{};
     if (cut.empty()) continue;
     if (!std::exchange(slot.halted, true)) ++halted_slots_;
-    actions_.recesses.push_back({index, order.kill ? cut : Range{}});
+    recess(index, order.kill ? cut : Range{});
   }
 }
 
@@ -101,6 +101,7 @@ void Worker::apply(const Ack& order) {
 
 void Worker::hear(std::uint32_t slot, ShiftReport report) {
   if (!busy(slot)) return;
+  spare_slots_ -= std::exchange(slots_[slot].spare, false);
   Part& part = slots_[slot].part;
   const JobId id = part.grant->lease.job;
   Job& job = jobs_.at(id);
@@ -144,6 +145,11 @@ void Worker::lose(std::uint32_t slot, TaskId unstarted) {
 }
 
 Worker::Actions Worker::step() {
+  // No task may wait behind another in a shift while a slot has nothing to do.
+  const bool idle = queue_.empty() && used_.cpus < ad_.cpus;
+  for (std::uint32_t slot = 0; idle && spare_slots_ > 0; ++slot) {
+    if (slots_[slot].spare) recess(slot, {});
+  }
   while (!queue_.empty()) {
     Part& part = queue_.front();
     Job& job = jobs_.at(part.grant->lease.job);
@@ -174,6 +180,11 @@ Report& Worker::report_for(JobId job) {
 
 void Worker::release(const Part& part) {
   report_for(part.grant->lease.job).released.push_back(part.claim());
+}
+
+void Worker::recess(std::uint32_t slot, Range kill) {
+  spare_slots_ -= std::exchange(slots_[slot].spare, false);
+  actions_.recesses.push_back({slot, kill});
 }
 
 void Worker::vacate(std::uint32_t slot, const Job& job) {
@@ -209,7 +220,7 @@ void Worker::start(Part& part, Job& job) {
   idle_.pop_back();
 
   // Shifts shrink with the queue, so that all slots run dry together.
-  const std::uint64_t share = job.queued / std::max<std::uint64_t>(capacity(*job.spec, ad_), 1);
+  const std::uint64_t share = job.queued / (capacity(*job.spec, ad_) + 1);
   // A task that runs again goes alone, since it may be what took a whole shift down.
   const std::uint64_t most = part.grant->attempt > 1 ? 1 : job.pace.tasks_per_cap();
   const Part taken{part.grant, part.range.front(std::clamp<std::uint64_t>(share, 1, most))};
@@ -217,7 +228,8 @@ void Worker::start(Part& part, Job& job) {
   job.queued -= taken.range.size();
   used_.cpus += job.spec->needs.cpus;
   used_.memory_bytes += job.spec->needs.memory_bytes;
-  slots_[slot].part = taken;
+  slots_[slot] = {.part = taken, .spare = taken.range.size() > 1};
+  spare_slots_ += slots_[slot].spare;
 
   const Grant& grant = *taken.grant;
   Inputs inputs =

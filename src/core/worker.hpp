@@ -12,10 +12,10 @@
 namespace posse::core {
 
 /// A slot runs a few tasks in a row, a *shift*, so that short tasks cost one exchange per batch.
-/// After this long it starts no more and gives the rest back, so none waits behind a long one.
-inline constexpr Duration kShiftLength = std::chrono::milliseconds(25);
+/// After this long, or once another slot is idle, it starts no more and gives the rest back.
+inline constexpr Duration kShiftLength = std::chrono::milliseconds(50);
 
-/// A slot's news: sent when its shift is over, and before that if a task outlasts `kShiftLength`.
+/// A slot's news: sent when it stops starting tasks, and again if one still ran then.
 struct ShiftReport {
   std::vector<Result> results;
   /// The first task that the slot will not start. Any before it without a result still runs.
@@ -80,6 +80,8 @@ class Worker {
   struct Slot {
     Part part;  ///< No grant when idle.
     bool halted = false;
+    bool spare =
+        false;  ///< It may have tasks that it has not started, and has not been asked for them.
   };
   static_assert(sizeof(Slot) <= 48);
 
@@ -92,6 +94,7 @@ class Worker {
 
   Report& report_for(JobId job);
   void release(const Part& part);
+  void recess(std::uint32_t slot, Range kill);
   void vacate(std::uint32_t slot, const Job& job);
   [[nodiscard]] bool may_start(const Part& part, const Job& job) const;
   void start(Part& part, Job& job);
@@ -105,6 +108,7 @@ class Worker {
   std::vector<Slot> slots_;
   std::vector<std::uint32_t> idle_;  ///< A heap, lowest first, so that slot numbers stay small.
   std::uint32_t halted_slots_ = 0;
+  std::uint32_t spare_slots_ = 0;
 
   std::uint64_t serial_ = 0;
   std::uint64_t acknowledged_ = 0;

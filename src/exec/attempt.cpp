@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -67,8 +66,11 @@ class Attempt {
     const core::JobSpec& job = *post_.duty().spec;
     if (job.limits.timeout > 0s) timeout_at_ = start_ + job.limits.timeout;
     MemoryWatch memory(job.needs.memory_bytes, start_);
-    for (Instant now = start_; alive_; now = steady_now()) wait(enforce(memory, now) - now);
-    while (wait(0s)) {
+    for (Instant now = start_; alive_; now = steady_now()) {
+      post_.wakeups().wake_by(enforce(memory, now));
+      wait(-1);
+    }
+    while (wait(0)) {
     }
     result_.peak_bytes = std::max(result_.peak_bytes, memory.excess_bytes());
     result_.out = streams_[0].capture.finish();
@@ -115,17 +117,18 @@ class Attempt {
   }
 
   /// Waits for output, an exit or an order, and says whether there was output.
-  bool wait(core::Duration limit) {
+  bool wait(int timeout_ms) {
     std::array<pollfd, 4> watched{{{streams_[0].reader.get(), POLLIN, 0},
                                    {streams_[1].reader.get(), POLLIN, 0},
-                                   {post_.signals(), POLLIN, 0},
+                                   {post_.wakeups().fd(), POLLIN, 0},
                                    {post_.socket(), POLLIN, 0}}};
-    limit = std::max<core::Duration>(limit, 0s);
-    const timespec timeout{limit / 1s, (limit % 1s).count() * 1000};
-    ::ppoll(watched.data(), watched.size(), limit > 24h ? nullptr : &timeout, nullptr);
+    ::poll(watched.data(), watched.size(), timeout_ms);
     if (watched[0].revents != 0) pump(streams_[0]);
     if (watched[1].revents != 0) pump(streams_[1]);
-    if (watched[2].revents != 0) take_signals();
+    if (watched[2].revents != 0) {
+      if (post_.wakeups().take()) suspend();
+      if (alive_) reap();
+    }
     if (watched[3].revents != 0) post_.read_orders(0);
     return watched[0].revents != 0 || watched[1].revents != 0;
   }
@@ -160,27 +163,13 @@ class Attempt {
     if (const core::Duration stalled = steady_now() - before; stalled > 100ms) postpone(stalled);
   }
 
-  void take_signals() {
-    std::array<signalfd_siginfo, 3> signals;
-    const ssize_t got = ::read(post_.signals(), signals.data(), sizeof signals);
-    for (ssize_t i = 0; i < got / ssize_t{sizeof signals[0]}; ++i) {
-      if (signals[i].ssi_signo == SIGTSTP) suspend();
-    }
-    if (alive_) reap();
-  }
-
   /// Holds the task still while the run is suspended at its terminal.
   void suspend() {
     const Instant before = steady_now();
     // A second pass catches what was forked during the first.
     signal_descendants(SIGSTOP);
     signal_descendants(SIGSTOP);
-    sigset_t resumed;
-    sigemptyset(&resumed);
-    sigaddset(&resumed, SIGCONT);
-    for (const timespec pause{0, 100'000'000}; ::sigtimedwait(&resumed, nullptr, &pause) < 0;) {
-      post_.read_orders(0);
-    }
+    while (!Wakeups::continued()) post_.read_orders(0);
     signal_descendants(SIGCONT);
     postpone(steady_now() - before);
   }

@@ -1,9 +1,5 @@
 #include "exec/post.hpp"
 
-#include <sys/signalfd.h>
-
-#include <csignal>
-
 #include "base/clock.hpp"
 #include "exec/process_tree.hpp"
 
@@ -14,22 +10,13 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxInlineBytesPerShift = 1 << 20;
 
-Fd watch_signals() {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int signal : {SIGCHLD, SIGTSTP, SIGCONT}) sigaddset(&set, signal);
-  Fd fd(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!fd) throw system_error("cannot watch for signals");
-  return fd;
-}
-
 bool in_segment(const core::Result& result) {
   return !result.out.extents.empty() || !result.err.extents.empty();
 }
 
 }  // namespace
 
-Post::Post(Fd socket) : channel_(std::move(socket)), signals_(watch_signals()) {}
+Post::Post(Fd socket) : channel_(std::move(socket)) {}
 
 wire::Shift Post::next_shift() {
   for (;;) {
@@ -60,6 +47,7 @@ void Post::read_orders(int timeout_ms) {
 void Post::obey(const wire::Message& order) {
   if (const auto* recess = std::get_if<wire::Recess>(&order)) {
     closing_ = true;
+    deadline_ = {};
     kills_.push_back(recess->kill);
   }
 }

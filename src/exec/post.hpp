@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "exec/launcher.hpp"
+#include "exec/wakeups.hpp"
 #include "spool/spool.hpp"
 #include "wire/channel.hpp"
 
@@ -41,7 +42,7 @@ class Post {
   bool kernel_killed_for_memory();
 
   [[nodiscard]] int socket() const { return channel_.fd(); }
-  [[nodiscard]] int signals() const { return signals_.get(); }
+  [[nodiscard]] Wakeups& wakeups() { return wakeups_; }
   [[nodiscard]] const wire::Duty& duty() const { return duty_; }
   [[nodiscard]] Launcher& launcher() { return *launcher_; }
   [[nodiscard]] spool::Spool& spool() { return *spool_; }
@@ -51,7 +52,7 @@ class Post {
   void obey(const wire::Message& order);
 
   wire::Channel channel_;
-  Fd signals_;
+  Wakeups wakeups_;
   wire::Duty duty_;
   std::optional<Launcher> launcher_;
   std::optional<spool::Spool> spool_;

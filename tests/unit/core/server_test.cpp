@@ -105,7 +105,7 @@ TEST_F(ServerTest, RestsBetweenCommitsUnlessSomeoneWaits) {
   finish(kA, sent<Grant>(kA).at(0).lease);
   const Server::Actions actions = server.step(now);
   EXPECT_FALSE(actions.commit);
-  EXPECT_EQ(actions.wake, now + 25ms);
+  EXPECT_EQ(actions.wake, now + 50ms);
   server.next_commit(true);
   EXPECT_TRUE(step());
 }

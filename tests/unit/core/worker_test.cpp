@@ -7,8 +7,6 @@
 namespace posse::core {
 namespace {
 
-using namespace std::chrono_literals;
-
 class WorkerTest : public testing::Test {
  protected:
   void grant(Range range, Limits limits = {}, Needs needs = {}) {
@@ -19,7 +17,7 @@ class WorkerTest : public testing::Test {
                       numbers(range.size(), static_cast<std::int64_t>(range.begin))});
   }
   void finish(std::uint32_t slot, TaskId task, int code = 0) {
-    worker.hear(slot, {{{.task = task, .code = code, .elapsed = 1ms}}, task + 1});
+    worker.hear(slot, {{{.task = task, .code = code, .elapsed = kShiftLength / 25}}, task + 1});
   }
   /// Has slot 0 on a shift of tasks 3 to 27, and slot 1 on task 2.
   void begin_long_shift() {
@@ -53,6 +51,16 @@ TEST_F(WorkerTest, WhatASlowTaskHeldUpGoesToTheNextFreeSlot) {
   worker.hear(0, {{}, 4});
   finish(1, 2);
   EXPECT_EQ(worker.step().shifts.at(0).tasks.lease.range.begin, 4);
+}
+
+TEST_F(WorkerTest, AnIdleSlotHasAShiftCutShort) {
+  begin_long_shift();
+  worker.obey(Recall{kJob, 1000});
+  EXPECT_TRUE(worker.step().recesses.empty());
+  finish(1, 2);
+  EXPECT_TRUE(worker.step().recesses.at(0).kill.empty());
+  worker.hear(0, {{}, 4});
+  EXPECT_EQ(worker.step().shifts.at(0).slot, 1);
 }
 
 TEST_F(WorkerTest, AHaltTakesBackQueuedTasksAndEndsOnlyTheShiftsItTouches) {
