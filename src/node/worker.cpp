@@ -7,6 +7,8 @@ namespace posse::node {
 
 using namespace std::chrono_literals;
 
+constexpr std::size_t kMaxIdleKeepers = 16;
+
 Worker::Worker(net::Loop& loop, Fd server, core::Ad ad, std::string folder,
                const exec::Nursery& nursery, const exec::StartJournal& journal)
     : loop_(loop),
@@ -47,7 +49,10 @@ void Worker::from_keeper(std::uint32_t slot, wire::Message message) {
   if (report == nullptr || !core_.busy(slot)) return;
   starved_since_.reset();
   core_.hear(slot, std::move(*report));
-  if (!core_.busy(slot)) retire_cell(slot);
+  if (!core_.busy(slot)) {
+    retire_cell(slot);
+    idle_keepers_.insert(slot);
+  }
   step();
 }
 
@@ -63,6 +68,7 @@ void Worker::keeper_died(std::uint32_t slot) {
     if (!ours || noted.range.empty()) back_off();
   }
   keeper = {};
+  idle_keepers_.erase(slot);
   step();
 }
 
@@ -92,11 +98,17 @@ void Worker::step() {
   }
   for (core::Worker::Shift& shift : actions.shifts) begin(std::move(shift));
   for (const auto& report : actions.reports) server_.send(*report);
+  // Hundreds of keepers take a while to exit, which they can do while the last tasks still run.
+  // The core prefers low slots, so the high ones go.
+  while (idle_keepers_.size() > kMaxIdleKeepers) {
+    keepers_[idle_keepers_.extract(std::prev(idle_keepers_.end())).value()] = {};
+  }
 }
 
 void Worker::begin(core::Worker::Shift shift) {
   const std::uint32_t slot = shift.slot;
   if (slot >= keepers_.size()) keepers_.resize(slot + 1);
+  idle_keepers_.erase(slot);
   Keeper& keeper = keepers_[slot];
   if (!keeper.link) {
     keeper.link = std::make_unique<net::Link>(

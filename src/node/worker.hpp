@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,7 @@ class Worker {
   std::string folder_;
   core::Worker core_;
   std::vector<Keeper> keepers_;
+  std::set<std::uint32_t> idle_keepers_;
   net::Link server_;
   bool dismissed_ = false;
 
