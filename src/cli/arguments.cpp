@@ -78,7 +78,7 @@ void add_tuning(CLI::App& app, Arguments& a) {
   app.add_flag("-k,--keep-order", t.keep_order, "Show output in the order of the inputs");
   app.add_flag("--tag", t.tag, "Start each line of output with the task's input");
   add_value(app, "--retries", "N", "Further attempts for a task that fails",
-            [&](const std::string& text) { t.retries = parse_count(text, 0, 1'000'000); });
+            [&](const std::string& text) { t.retries = parse_count(text, 0, 10'000); });
   add_value(app, "--timeout", "TIME", "End a task that runs longer: 250ms, 90s, 2h, 1:30:00",
             [&](const std::string& text) { t.timeout = formats::parse_duration(text); });
   add_value(app, "--mem", "SIZE", "Memory that each task needs and may use: 512M, 4G",

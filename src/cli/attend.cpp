@@ -147,13 +147,13 @@ void prepare(const formats::CompiledCommand& command, core::JobSpec& spec) {
   spec.origin.fingerprints = client::take_fingerprints(command.simple_commands(), spec);
 }
 
-Exit attend(const Arguments& arguments, client::RunPlan plan, std::optional<std::uint64_t> expected,
-            const client::Interrupt& interrupt) {
+Exit attend(const Arguments& arguments, client::RunPlan plan, const client::Interrupt& interrupt) {
   plan.keep_bytes = keep_bytes();
   plan.show_output = !arguments.json;
   plan.force = arguments.force;
   const core::Instant start = steady_now();
-  Terminal terminal(arguments, expected, interrupt);
+  const bool lacks_inputs = arguments.resume && !plan.inputs;
+  Terminal terminal(arguments, plan.job ? std::nullopt : plan.size, interrupt);
   client::RunReport report;
   try {
     report = client::run(store::StateFolder(arguments.dir), std::move(plan), terminal, interrupt);
@@ -165,6 +165,8 @@ Exit attend(const Arguments& arguments, client::RunPlan plan, std::optional<std:
                             core::number(*terminal.job())));
   }
   Exit exit = exit_for(report, interrupt);
+  if (exit == Exit::Success && lacks_inputs && !report.job.tally.inputs_complete)
+    exit = Exit::BadInput;
   if (exit == Exit::Success && terminal.met_damage()) exit = Exit::CannotStore;
   if (!arguments.quiet || exit != Exit::Success) {
     terminal.make_way();

@@ -14,8 +14,7 @@ void tune(const Tuning& tuning, core::JobSpec& spec);
 /// Checks that the job can run here, and fingerprints its programs.
 void prepare(const formats::CompiledCommand& command, core::JobSpec& spec);
 
-/// Runs the plan in the foreground. `expected` is its number of tasks, if that is known.
-Exit attend(const Arguments& arguments, client::RunPlan plan, std::optional<std::uint64_t> expected,
-            const client::Interrupt& interrupt);
+/// Runs the plan in the foreground.
+Exit attend(const Arguments& arguments, client::RunPlan plan, const client::Interrupt& interrupt);
 
 }  // namespace posse::cli

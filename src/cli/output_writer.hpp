@@ -19,8 +19,6 @@ class OutputWriter {
   void write(const core::Result& result, std::span<const std::string_view> inputs, bool fresh);
   void flush();
 
-  /// Whether all that was given has been written out.
-  [[nodiscard]] bool flushed() const { return out_.empty() && err_.empty(); }
   [[nodiscard]] Stream& out() { return out_; }
   [[nodiscard]] Stream& err() { return err_; }
 

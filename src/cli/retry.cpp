@@ -39,10 +39,11 @@ Exit retry_verb(const Arguments& arguments) {
   }
   tune(arguments.tuning, plan.spec);
   // Mending the program is what usually comes before a retry, so a change is no error here.
-  prepare(formats::CompiledCommand({plan.spec.origin.words, plan.spec.origin.columns}), plan.spec);
+  const core::Origin& origin = plan.spec.origin;
+  prepare(formats::CompiledCommand({origin.words, origin.columns, origin.shell}), plan.spec);
   client::Interrupt interrupt;
   const SignalRelay relay(interrupt);
-  return attend(arguments, std::move(plan), std::nullopt, interrupt);
+  return attend(arguments, std::move(plan), interrupt);
 }
 
 }  // namespace posse::cli

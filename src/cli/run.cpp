@@ -21,21 +21,44 @@ bool standard_input_is_a_source() {
          input.st_rdev != null.st_rdev;
 }
 
-/// The reader's inputs, each checked against the command. The first are read at once, so that what
-/// is wrong with them is told before a job exists. Empty if there are none.
-client::InputSource checked_inputs(formats::InputReader& reader, const core::Command& command) {
-  const auto next = [&reader, &command] {
+/// Where each of a stored job's columns is among `columns`, if all are there by name.
+std::optional<std::vector<std::size_t>> find_columns(const std::vector<std::string>& stored,
+                                                     const std::vector<std::string>& columns) {
+  std::vector<std::size_t> places;
+  for (const std::string& name : stored) {
+    places.push_back(std::ranges::find(columns, name) - columns.begin());
+    if (name.empty() || places.back() == columns.size()) return std::nullopt;
+  }
+  return places.empty() ? std::nullopt : std::optional(places);
+}
+
+core::Inputs select_columns(const core::Inputs& inputs, const std::vector<std::size_t>& places) {
+  core::Inputs selected{.columns = static_cast<std::uint32_t>(places.size())};
+  std::vector<std::string_view> values(places.size());
+  for (core::RowCursor rows(inputs); !rows.done(); selected.append(values)) {
+    const auto row = rows.next();
+    std::ranges::transform(places, values.begin(), [&](std::size_t place) { return row[place]; });
+  }
+  return selected;
+}
+
+/// The first inputs are read at once, so that what is wrong with them is told before a job exists.
+/// Empty if there are none.
+client::InputSource read_inputs(formats::InputReader& reader, const core::Command& command,
+                                const std::optional<std::vector<std::size_t>>& places) {
+  const auto next = [&reader, places] {
     std::optional<core::Inputs> inputs = reader.next();
-    if (!inputs || command.integers.empty()) return inputs;
-    // The numbers of an array are all alike.
-    for (core::RowCursor rows(*inputs); !rows.done() && (inputs->step == 0 || rows.index() == 0);) {
-      const std::string why = core::refusal(command, {rows.next(), 1, 1});
-      if (!why.empty()) throw bad_input(printable(why));
-    }
-    return inputs;
+    return inputs && places ? select_columns(*inputs, *places) : inputs;
   };
+  // Not for a pipe, where it is chance how much has come. The numbers of an array are all alike.
+  const bool check = reader.size() && !command.integers.empty();
   std::optional<core::Inputs> first = next();
   if (!first) return {};
+  for (core::RowCursor rows(*first);
+       check && !rows.done() && (first->step == 0 || rows.index() == 0);) {
+    const std::string why = core::refusal(command, {rows.next(), 1, 1});
+    if (!why.empty()) throw bad_input(fmt::format("input {}: {}", rows.index(), printable(why)));
+  }
   return [next, first = std::move(first)]() mutable {
     return first ? std::exchange(first, std::nullopt) : next();
   };
@@ -84,6 +107,7 @@ Exit run_verb(const Arguments& arguments) {
   core::JobSpec& spec = plan.spec;
   spec.folder = current_folder();
   spec.origin.words = arguments.command;
+  spec.origin.shell = arguments.shell;
   std::vector<std::string> overrides = arguments.environment;
   if (!arguments.dir.empty() || !variable("POSSE_DIR").empty()) {
     // So that a run inside a task is found where this one is, whatever folder the task is in.
@@ -105,7 +129,11 @@ Exit run_verb(const Arguments& arguments) {
   }
   formats::InputReader reader(sources, {arguments.null_separated, interrupt.input_fd(), say});
   const bool stored_inputs = before && sources.empty() && !before->origin.columns.empty();
-  spec.origin.columns = stored_inputs ? before->origin.columns : reader.columns();
+  // A table may since have had its columns moved, or gained one for notes.
+  const auto places = before && before->origin.columns != reader.columns()
+                          ? find_columns(before->origin.columns, reader.columns())
+                          : std::nullopt;
+  spec.origin.columns = stored_inputs || places ? before->origin.columns : reader.columns();
 
   const formats::CompiledCommand command({spec.origin.words, spec.origin.columns, arguments.shell});
   spec.command = command.command();
@@ -119,7 +147,8 @@ Exit run_verb(const Arguments& arguments) {
   if (before) require_same_job(arguments, *plan.job, *before, spec);
 
   if (!stored_inputs) {
-    plan.inputs = checked_inputs(reader, command.command());
+    plan.inputs = read_inputs(reader, command.command(), places);
+    plan.size = reader.size();
     if (!plan.inputs) {
       say("no inputs, so there is nothing to run");
       if (arguments.json && !arguments.dry_run) {
@@ -130,7 +159,7 @@ Exit run_verb(const Arguments& arguments) {
   }
   if (arguments.dry_run) return dry_run(arguments, plan, command);
   const SignalRelay relay(interrupt);
-  return attend(arguments, std::move(plan), before ? std::nullopt : reader.size(), interrupt);
+  return attend(arguments, std::move(plan), interrupt);
 }
 
 }  // namespace posse::cli

@@ -28,7 +28,6 @@ class Stream {
   bool splice(const File& file, std::uint64_t offset, std::uint64_t length);
   void flush();
 
-  [[nodiscard]] bool empty() const { return buffer_.empty(); }
   /// Whether the last byte since the last call was other than a newline; nothing if none came.
   std::optional<bool> take_open_line() { return std::exchange(open_line_, std::nullopt); }
 

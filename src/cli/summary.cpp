@@ -103,7 +103,7 @@ std::string how_to_go_on(const Arguments& arguments, const wire::JobInfo& job, b
 std::string_view headline(const client::RunReport& report, Exit exit) {
   if (exit == Exit::Interrupted) return " interrupted";
   if (exit == Exit::ReaderGone) return " stopped, as its output was closed";
-  if (exit == Exit::BadInput) return " stopped at bad input";
+  if (report.input_failed) return " stopped at bad input";
   const wire::Tally& tally = report.job.tally;
   if (tally.stop == core::Stop::Cancelled) return " cancelled";
   const bool cut_short = client::unfinished(tally) > 0 || !tally.inputs_complete;
@@ -138,10 +138,9 @@ std::string summary(const Arguments& arguments, const client::RunReport& report,
         "finish\n",
         count_of(tally.strays, "task"));
   }
-  if (arguments.verb == "retry" && !tally.inputs_complete) {
-    text += "  Not all inputs had been read; the first command with --resume reads the rest\n";
-  }
-  if (exit != Exit::Success && exit != Exit::CannotStore) {
+  const bool unread = ran_out && !tally.inputs_complete && !report.input_failed;
+  if (unread) text += "  Not all inputs had been read; give them again, with --resume\n";
+  if (exit == Exit::TaskFailed || (!unread && exit != Exit::Success && exit != Exit::CannotStore)) {
     text += how_to_go_on(arguments, report.job, exit != Exit::TaskFailed);
   }
   return text;

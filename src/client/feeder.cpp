@@ -14,12 +14,13 @@ constexpr std::size_t kMaxOrderedRanges = 1 << 18;
 
 }  // namespace
 
-Feeder::Feeder(Fd socket, core::JobId job, std::uint64_t total, InputSource source, bool keep_order,
-               const Interrupt& interrupt)
+Feeder::Feeder(Fd socket, core::JobId job, std::uint64_t total, InputSource source,
+               std::optional<std::uint64_t> size, bool keep_order, const Interrupt& interrupt)
     : connection_(std::move(socket)),
       job_(job),
       total_(total),
       source_(std::move(source)),
+      unread_(size),
       keep_order_(keep_order),
       interrupt_(interrupt) {
   thread_ = start_thread([this] {
@@ -69,6 +70,7 @@ bool Feeder::feed(std::vector<InputMatcher::Step> steps) {
   std::uint64_t known = 0;
   std::vector<core::Range> order;
   for (InputMatcher::Step& step : steps) {
+    if (unread_) *unread_ -= step.known.size() + step.fresh.count;
     if (!step.known.empty()) {
       known += step.known.size();
       request.admit.push_back(step.known);
@@ -94,7 +96,10 @@ bool Feeder::feed(std::vector<InputMatcher::Step> steps) {
   if (known > 0)
     skipped_ += known - connection_.call<wire::Receipt>(std::exchange(request, {job_})).admitted;
   for (const core::Range tasks : order) enqueue(tasks);
+  // Sent apart, the end could come after a first failure has stopped the job.
+  request.last = request.complete = done_ = unread_ == 0;
   auto receipt = connection_.call<wire::Receipt>(request);
+  if (request.last) return false;
   const auto too_far_ahead = [&] {
     const std::lock_guard lock(mutex_);
     return order_.size() > kMaxOrderedRanges ||

@@ -21,9 +21,10 @@ using InputSource = std::function<std::optional<core::Inputs>()>;
 /// slow reader no input.
 class Feeder {
  public:
-  /// The job has `total` tasks already. With no `source`, all of those are let run.
-  Feeder(Fd socket, core::JobId job, std::uint64_t total, InputSource source, bool keep_order,
-         const Interrupt& interrupt);
+  /// The job has `total` tasks already. With no `source`, all of those are let run. `size` is the
+  /// number of rows in it, if that is known.
+  Feeder(Fd socket, core::JobId job, std::uint64_t total, InputSource source,
+         std::optional<std::uint64_t> size, bool keep_order, const Interrupt& interrupt);
   Feeder(const Feeder&) = delete;
   Feeder& operator=(const Feeder&) = delete;
   ~Feeder() { finish(); }
@@ -45,6 +46,7 @@ class Feeder {
 
  private:
   void feed_all();
+  /// Returns whether more is wanted.
   bool feed(std::vector<InputMatcher::Step> steps);
   void enqueue(core::Range tasks);
 
@@ -52,6 +54,7 @@ class Feeder {
   core::JobId job_;
   std::uint64_t total_;
   InputSource source_;
+  std::optional<std::uint64_t> unread_;
   bool keep_order_;
   const Interrupt& interrupt_;
   std::uint64_t fed_rows_ = 0;

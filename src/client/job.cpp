@@ -134,7 +134,10 @@ void Job::cancel() {
 
 void Job::cancel(core::TaskId task) {
   ask<wire::Receipt>(wire::CancelTask{id_, task}, [](store::Store&) { return wire::Receipt{}; });
-  wait_until([&] { return tasks({.range = core::Range::only(task)}).running.empty(); });
+  wait_until([&] {
+    const wire::Page page = tasks({.range = core::Range::only(task)});
+    return !page.tally.live || (!page.records.empty() && page.records.back().result.final());
+  });
 }
 
 std::optional<std::uint64_t> Job::retry_live() {

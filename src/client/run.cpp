@@ -89,9 +89,9 @@ class Run {
                   node::EmbeddedPool::Options{job_.folder(), job_.id(), spec.needs, slots,
                                               plan_.keep_bytes, [this] { wait_for_dying(); }});
     if (pool_->slots() < slots) {
-      audience_.notice(fmt::format(
-          "running {} tasks at once instead of {}: `ulimit -n` or `ulimit -u` allows no more",
-          pool_->slots(), slots));
+      audience_.notice(
+          fmt::format("running {} at once instead of {}: `ulimit -n` or `ulimit -u` allows no more",
+                      pool_->slots(), slots));
     }
     // A disk that is full from the start is an error, and not something to wait for.
     Connection server(pool_->connect(),
@@ -117,7 +117,7 @@ class Run {
     RunReport report;
     {
       Feeder feeder(pool_->connect(), job_.id(), info_.tally.total, std::move(plan_.inputs),
-                    origin.keep_order && plan_.show_output, interrupt_);
+                    plan_.size, origin.keep_order && plan_.show_output, interrupt_);
       Follower follower([this] { return pool_->connect(); }, feeder, audience_, interrupt_,
                         {job_.id(), plan_.show_output, origin.keep_order, origin.tag});
       follower.run();

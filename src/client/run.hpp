@@ -34,6 +34,7 @@ struct RunPlan {
   std::optional<core::JobId> job;
   /// May be empty for a stored job, which then has its own inputs.
   InputSource inputs;
+  std::optional<std::uint64_t> size;  ///< The number of those, if it is known.
   /// A folder under which to keep a new job's output, instead of the state folder.
   std::string spool_under;
   std::uint64_t keep_bytes = 0;

@@ -44,6 +44,7 @@ struct Origin {
   std::uint32_t slots = 0;  ///< As asked for; 0 is the machine's own number.
   bool keep_order = false;
   bool tag = false;
+  std::string shell;  ///< For a command of one word.
 
   bool operator==(const Origin&) const = default;
 };

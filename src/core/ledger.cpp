@@ -66,7 +66,11 @@ std::vector<RangeMap<Tries>::Entry> Ledger::revive(Range range) {
 
 void Ledger::requeue(const RangeMap<Tries>& tasks) {
   failures_ = 0;
-  for (const auto& [range, tries] : tasks.find()) put_back(range, {.tries = tries});
+  for (const auto& [range, tries] : tasks.find()) {
+    withheld_.take(range);
+    parked_.take(range);
+    put_back(range, {.tries = tries});
+  }
 }
 
 Grant Ledger::lease(NodeId holder, std::uint64_t count) {

@@ -35,7 +35,11 @@ class Ledger {
   Range append(Inputs inputs);
   /// Lets the parked tasks in `range` run, and returns how many of `range` had not succeeded.
   std::uint64_t admit(Range range);
-  /// Takes back tasks that had failed or been cancelled.
+  /// Whether parked tasks may yet be admitted, or have been and the store does not know.
+  [[nodiscard]] bool admitting() const {
+    return (feeders_ > 0 && !parked_.empty()) || !change_.revived.empty();
+  }
+  /// Takes back tasks that had failed or been cancelled. Needs `!admitting()`.
   void requeue(const RangeMap<Tries>& tasks);
 
   /// Leases up to `count` waiting tasks to `holder`. Needs `waiting() > 0`.

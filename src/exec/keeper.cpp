@@ -11,6 +11,8 @@
 namespace posse::exec {
 namespace {
 
+constexpr std::size_t kMaxDetailBytes = 1024;
+
 /// Tasks inherit this, so the kernel takes the largest of them before anything else of the user's.
 /// The keeper itself is too small to be chosen while a task is to blame.
 void volunteer_for_memory_kills() {
@@ -49,6 +51,8 @@ bool work(Post& post, const StartJournal& journal, const wire::Shift& shift) {
         attempt(post, journal, shift, {rows.next(), task, post.duty().slot});
     if (!result && task == first) return false;
     if (!result) break;
+    // It may quote an input, and is stored for each attempt.
+    result->detail.resize(std::min(result->detail.size(), kMaxDetailBytes));
     post.add(std::move(*result));
   }
   post.report(task);

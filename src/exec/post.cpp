@@ -33,7 +33,7 @@ wire::Shift Post::next_shift() {
     if (now - memory_kills_read_ > 1s) static_cast<void>(kernel_killed_for_memory());
     shift_end_ = shift->tasks.lease.range.end;
     deadline_ = now + core::kShiftLength;
-    closing_ = false;
+    closing_ = ran_out_of_space_ = false;
     kills_.clear();
     while (auto order = channel_.buffered()) obey(*order);
     return std::move(*shift);
@@ -63,6 +63,7 @@ bool Post::persist(core::TaskId task, const std::function<void()>& work) {
       return true;
     } catch (const Error& error) {
       if (error.cause() != Error::Cause::NoSpace) throw;
+      ran_out_of_space_ = true;
       if (to_be_killed(task)) return false;
       if (!std::exchange(told, true)) channel_.send(wire::Trouble{error.what()});
       if (report_due(task) != core::Instant::max()) report(task + 1);
@@ -85,6 +86,13 @@ core::Instant Post::report_due(core::TaskId running) const {
 void Post::report(core::TaskId unstarted) {
   try {
     if (std::ranges::any_of(results_, in_segment)) spool_->writable(segment()).sync();
+    // NFS reports a full disk on a later write than the one whose bytes it dropped.
+    const auto whole = [&](const core::Result& r) {
+      return spool_->whole(r.out) && spool_->whole(r.err);
+    };
+    if (ran_out_of_space_ && !std::ranges::all_of(results_, whole)) {
+      throw Error(Error::Cause::NoSpace, "a full disk lost part of it");
+    }
   } catch (const Error& error) {
     // After a failed sync the kernel may have dropped the pages, so trying again proves nothing.
     for (core::Result& result : results_) {

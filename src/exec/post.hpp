@@ -60,6 +60,7 @@ class Post {
   core::TaskId shift_end_ = 0;
   core::Instant deadline_;
   bool closing_ = false;
+  bool ran_out_of_space_ = false;
   std::vector<core::Range> kills_;
   std::vector<core::Result> results_;
   std::size_t inline_bytes_ = 0;

@@ -45,7 +45,10 @@ std::vector<core::Claim> StartJournal::narrow(const std::vector<core::Claim>& le
 }
 
 void StartJournal::grow_to(std::uint32_t cells) const {
+  const bool takes_over = cells == 1 && file_.size() > kHeaderBytes;
   file_.write_at(0, boot_ + std::to_string(cells) + "\n");
+  // Should this host crash, the host that wrote the old header must not find it still there.
+  if (takes_over) file_.sync();
   try {
     write(cells - 1, {.epoch = core::Epoch{UINT64_MAX}});
   } catch (const Error& error) {

@@ -2,7 +2,7 @@
 
 // Which tasks really started, so that after `kill -9` only those count as having run, and not all
 // that were leased. A keeper notes each start beforehand, in a cell that its shift has until the
-// results are durable. The file is never synced, which would cost more than the task: it is
+// results are durable. The cells are never synced, which would cost more than the task: it is
 // believed only while it is whole and within the boot that wrote it. Otherwise every leased task is
 // in doubt.
 

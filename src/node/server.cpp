@@ -96,7 +96,7 @@ void Server::send(PeerId id, core::Order order) {
   auto* grant = std::get_if<core::Grant>(&order);
   if (grant == nullptr) return std::visit([&](auto& value) { link.send(std::move(value)); }, order);
   // A grant goes in as many parts as its inputs were stored in, which bounds the size of each.
-  for (wire::Chunk& chunk : inputs_[grant->lease.epoch]) {
+  for (wire::Chunk& chunk : inputs_[{grant->lease.job, grant->lease.epoch}]) {
     grant->lease.range = chunk.range();
     grant->inputs = std::move(chunk.inputs);
     link.send(*grant);
@@ -107,7 +107,8 @@ void Server::store_commit(const std::shared_ptr<core::Commit>& commit) {
   persist([this, commit](store::Store& store) -> StoreThread::Sequel {
     store.commit(*commit);
     Inputs inputs;
-    for (const core::Claim& grant : commit->grants) inputs[grant.epoch] = store.inputs(grant);
+    for (const core::Claim& grant : commit->grants)
+      inputs[{grant.job, grant.epoch}] = store.inputs(grant);
     return [this, commit, inputs = std::move(inputs)]() mutable {
       inputs_ = std::move(inputs);
       committed(*commit);

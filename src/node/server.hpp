@@ -47,7 +47,7 @@ class Server {
     PeerId peer{};
     wire::Receipt receipt;
   };
-  using Inputs = std::map<core::Epoch, std::vector<wire::Chunk>>;
+  using Inputs = std::map<std::pair<core::JobId, core::Epoch>, std::vector<wire::Chunk>>;
 
   void receive(PeerId peer, wire::Message message);
   void drop(PeerId peer);

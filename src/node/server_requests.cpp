@@ -41,6 +41,12 @@ void Server::retry_live(PeerId peer, core::JobId job) {
     return refuse(peer, bad_input(fmt::format("job {} is ending; try again once its run has exited",
                                               core::number(job))));
   }
+  // Otherwise both this and the run's own input could bring one task back.
+  if (ledger->admitting()) {
+    return refuse(peer, bad_input(fmt::format(
+                            "job {} is being resumed; try again once it has read its inputs",
+                            core::number(job))));
+  }
   // Held open, or it could end while the store is being read.
   ledger->open();
   persist([this, peer, job](store::Store& store) -> Sequel {
@@ -149,7 +155,11 @@ void Server::ask_store(PeerId peer, StoreThread::Errand errand) {
 void Server::answer(PeerId id, const wire::Message& message) {
   const auto peer = peers_.find(id);
   if (peer == peers_.end() || !std::exchange(peer->second.asking, false)) return;
-  peer->second.link->send(message);
+  try {
+    peer->second.link->send(message);
+  } catch (const Error& error) {
+    peer->second.link->send(wire::Refusal{error.cause(), error.what()});
+  }
 }
 
 void Server::refuse(PeerId peer, const Error& error) {

@@ -15,10 +15,22 @@ using wire::Record;
 using Filter = wire::GetTasks::Filter;
 
 constexpr std::size_t kPageInputBytes = 4 << 20;
+constexpr std::size_t kPageRecordBytes = 4 << 20;
 
 void keep_within(Page& page) {
   std::erase_if(page.records,
                 [&](const Record& record) { return !page.range.contains(record.result.task); });
+}
+
+/// Ends the page after the task whose attempts fill it.
+void limit_records(Page& page) {
+  std::size_t bytes = 0;
+  for (const Record& record : page.records) {
+    const core::Result& result = record.result;
+    bytes += sizeof record + result.detail.size() + result.last_errors.size() +
+             (result.out.extents.size() + result.err.extents.size()) * sizeof(core::Extent);
+    if (bytes > kPageRecordBytes) page.range.end = std::min(page.range.end, result.task + 1);
+  }
 }
 
 /// Adds whole chunks of inputs to a page, until it is full.
@@ -94,6 +106,8 @@ Page Store::tasks(const wire::GetTasks& request) {
     if (request.filter != Filter::All) block = results.find(*block, request.filter);
     page.range = block ? page.range & tasks_of(*block) : Range{};
     if (!page.range.empty()) page.records = results.read(*block);
+    keep_within(page);
+    limit_records(page);
   }
   if (request.inputs) page.range.end = InputLoader(inputs_, job.job, page).add(page.range);
   keep_within(page);

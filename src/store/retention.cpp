@@ -40,9 +40,10 @@ std::vector<Entry> parse(const std::string& text) {
 /// What a job keeps after expiring down to `room`, or nothing if that cannot be done now.
 std::optional<std::uint64_t> shrink(const StateFolder& state, core::JobId job, std::uint64_t room) {
   const std::string folder = state.folder_of(job);
-  if (!exists(database_path(folder))) return 0;
+  if (!exists(folder)) return 0;
   try {
     if (const std::optional<Lock> lock = Lock::try_acquire(folder)) {
+      if (!exists(database_path(folder))) return 0;
       Store store(folder);
       return store.has(job) ? store.expire(job, room) : 0;
     }

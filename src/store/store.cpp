@@ -93,7 +93,11 @@ void Store::commit(core::Commit& commit) {
 }
 
 void Store::apply(const core::JobChange& change) {
-  if (change.submitted) write_spec(*database_, change.job, *change.submitted);
+  if (change.submitted) {
+    if (database_->number("SELECT max(job) FROM jobs") != 0)
+      throw bad_input(folder_ + " holds a job already");
+    write_spec(*database_, change.job, *change.submitted);
+  }
   JobRow job =
       change.submitted ? JobRow{.job = change.job, .created = wall_now()} : row(change.job);
   for (const core::Inputs& inputs : change.inputs) {

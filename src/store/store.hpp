@@ -12,9 +12,12 @@
 
 namespace posse::store {
 
-/// The durable state of jobs: a database and a spool in one folder. Use it from one thread at a
-/// time, and only while holding the folder's `Lock`. A call that throws has changed nothing, and
-/// after "no space" it may be repeated.
+/// The durable state of a job: a database and a spool in one folder. Use it from one thread at a
+/// time, and only while holding the folder's `Lock`. A call that throws for want of space may be
+/// repeated.
+///
+/// The tables have room for many jobs, but the spool, the label and `salvage` are the folder's, so
+/// a second job is refused.
 class Store {
  public:
   /// Creates the store if the folder has never had one. Throws `Error` (damaged) for damage that

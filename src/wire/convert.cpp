@@ -85,7 +85,7 @@ Offset<fb::JobSpec> pack(Builder& b, const core::JobSpec& spec) {
                            spec.limits.timeout.count(), spec.limits.max_fails, spec.limits.no_rerun,
                            pack(b, spec.spool), strings(origin.words), strings(origin.columns),
                            pack_all(b, origin.fingerprints), origin.slots, origin.keep_order,
-                           origin.tag);
+                           origin.tag, pack(b, origin.shell));
 }
 Offset<fb::JobSpec> pack(Builder& b, const core::SharedSpec& spec) {
   return spec ? pack(b, *spec) : 0;
@@ -102,7 +102,7 @@ core::SharedSpec unpack(const fb::JobSpec* s) {
       {s->retries(), duration(s->timeout()), s->max_fails(), s->no_rerun()},
       unpack(s->spool()),
       {unpack_all(s->words()), unpack_all(s->columns()), unpack_all(s->fingerprints()), s->slots(),
-       s->keep_order(), s->tag()}});
+       s->keep_order(), s->tag(), unpack(s->shell())}});
 }
 
 Offset<fb::Inputs> pack(Builder& b, const core::Inputs& in) {

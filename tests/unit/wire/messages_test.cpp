@@ -23,7 +23,7 @@ core::JobSpec full_spec() {
           {2, 3},
           {4, 5us, 6, true},
           "/spool",
-          {{"run", ""}, {"", "b"}, {{"run", 7}}, 8, true, true}};
+          {{"run", ""}, {"", "b"}, {{"run", 7}}, 8, true, true, "dash"}};
 }
 
 core::Result full_result() {
