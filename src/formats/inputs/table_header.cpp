@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 namespace posse::formats {
 namespace {
@@ -10,15 +11,30 @@ using Rows = std::span<const SampleRow>;
 
 constexpr std::size_t kMaxNotes = 30;
 
-// "# x,y" is a comment unless it fits a row of data below it, which is how NumPy writes a header.
-std::size_t count_comments(Rows rows) {
-  const auto count = static_cast<std::size_t>(
-      std::ranges::find_if_not(rows, &SampleRow::is_comment) - rows.begin());
-  if (count == 0 || count == rows.size()) return count;
-  const SampleRow& last = rows[count - 1];
-  const SampleRow& next = rows[count];
-  const bool fits = last.extent > 1 && last.extent == next.cells.size() && !next.after_blank_line;
-  return fits && next.numbers > 0 ? count - 1 : count;
+bool is_spaced(const SampleRow& row) { return row.cells[1].starts_with(' '); }
+
+bool has_names_above_numbers(Rows rows) {
+  return rows.size() > 1 && rows[0].numbers == 0 &&
+         std::ranges::all_of(rows.subspan(1), [](const SampleRow& row) { return row.numbers > 0; });
+}
+
+enum class Role : std::uint8_t { Note, Header, Either };
+
+// NumPy and many people write a header as "# x,y". To take it for a note would cost a row of data.
+Role role_of_comment(SampleRow comment, Rows below) {
+  const SampleRow& next = below[0];
+  if (comment.extent < 2 || comment.extent < next.extent || comment.extent > next.cells.size()) {
+    return Role::Note;
+  }
+  if (next.numbers > 0 && !next.after_blank_line) return Role::Header;
+  if (comment.cells[0].starts_with("##")) return Role::Note;
+  comment.cells[0].erase(0, 2);
+  if (std::ranges::equal(comment.cells, next.cells, {}, trimmed, trimmed)) return Role::Note;
+
+  const bool sentence = comment.is_prose() || (is_spaced(comment) && !is_spaced(next));
+  const bool next_is_set_off = has_names_above_numbers(below) || next.after_blank_line;
+  if (sentence) return next_is_set_off ? Role::Note : Role::Either;
+  return next_is_set_off ? Role::Either : Role::Header;
 }
 
 // Whether the first of `rows` could name the columns of the rest.
@@ -69,12 +85,34 @@ HeaderChoice header_after_lone_cells(Rows rows) {
 }  // namespace
 
 HeaderChoice find_header(std::span<const SampleRow> rows) {
-  const std::size_t comments = count_comments(rows);
+  const auto comments = static_cast<std::size_t>(
+      std::ranges::find_if_not(rows, &SampleRow::is_comment) - rows.begin());
+  if (comments == rows.size()) return {comments};
+  if (comments > 0) {
+    const Role role = role_of_comment(rows[comments - 1], rows.subspan(comments));
+    if (role == Role::Header) return {comments - 1};
+    if (role == Role::Either) return {.index = comments, .rivalled = true};
+  }
   rows = rows.subspan(comments);
-  if (rows.empty()) return {comments};
   if (const auto index = header_after_blank_line(rows)) return {comments + *index};
   const HeaderChoice choice = header_after_lone_cells(rows);
   return {comments + choice.index, choice.doubtful};
+}
+
+bool omits_row_names(std::span<const SampleRow> rows) {
+  const SampleRow& header = rows[0];
+  const Rows body = rows.subspan(1);
+  // The same shape comes of decimal commas in one column, and of a title above the real header.
+  if (header.extent < 2 || header.filled != header.cells.size() || is_spaced(header) ||
+      has_names_above_numbers(body)) {
+    return false;
+  }
+  std::set<std::string_view> names;
+  for (const SampleRow& row : body) {
+    if (row.cells.size() != header.extent + 1 || !names.insert(row.cells[0]).second) return false;
+  }
+  return std::ranges::any_of(body,
+                             [&](const SampleRow& row) { return row.extent > header.extent; });
 }
 
 }  // namespace posse::formats

@@ -127,7 +127,8 @@ std::vector<std::string> column_names(const TableStart& start, const SampleRow& 
   std::vector<std::string> names;
   std::unordered_set<std::string_view> seen;
   for (const std::string& cell : std::span(header.cells).first(header.extent)) {
-    const std::string_view name = trimmed(cell);
+    const bool marked = names.empty() && cell.starts_with("# ");
+    const std::string_view name = trimmed(std::string_view(cell).substr(marked ? 2 : 0));
     if (!name.empty() && !seen.insert(name).second) {
       throw bad_input(
           at(start, header.line,
@@ -152,6 +153,13 @@ std::vector<std::string> review_header(const TableStart& start, const Reading& r
   const auto body = reading.body();
   const auto skipped = std::span(reading.sample.rows).first(reading.choice.index);
   const auto note = std::ranges::find_if_not(skipped, &SampleRow::is_comment);
+  if (reading.choice.rivalled) {
+    throw bad_input(
+        at(start, skipped.back().line,
+           fmt::format("cannot tell whether this is a note or the header, as it has as many cells "
+                       "as line {}; start a note with '##', or remove the '#' from a header",
+                       header.line)));
+  }
   if (reading.choice.doubtful) {
     throw bad_input(at(
         start, note->line,
@@ -205,17 +213,31 @@ std::optional<TableLayout> find_layout(const std::string& name, std::string_view
   const bool unsettled = reading.body().empty() ||
                          (reading.header().extent == 1 && reading.sample.rows.back().filled > 1 &&
                           reading.body().size() == 1);
-  if (unsettled && !complete && !reading.sample.error) return std::nullopt;
+  const bool short_header =
+      omits_row_names(std::span(reading.sample.rows).subspan(reading.choice.index));
+  // One long row is more likely a mistake, unless the header is quoted as R quotes it.
+  const bool row_names = short_header && (reading.body().size() > 1 || start.text.starts_with('"'));
+  if ((unsettled || short_header != row_names) && !complete && !reading.sample.error) {
+    return std::nullopt;
+  }
 
   const SampleRow& header = reading.header();
   const std::size_t header_end = text.size() - start.text.size() + header.next_offset;
   const bool is_last = header_end == text.size() && complete;
-  return TableLayout{.dialect = {reading.separator, has_spaced_separators(start, reading)},
+  TableLayout layout{.dialect = {reading.separator, has_spaced_separators(start, reading)},
                      .names = column_names(start, header),
+                     .omits_row_names = row_names,
                      .header_line = header.line,
                      .body_offset = is_last ? header_end : header_end - 1,
                      .body_line = header.next_line - 1,
                      .notices = review_header(start, reading)};
+  if (row_names) {
+    layout.names.emplace(layout.names.begin());
+    layout.notices.push_back(
+        at(start, header.line,
+           "the header is one cell short, so the first column is taken as row names"));
+  }
+  return layout;
 }
 
 }  // namespace posse::formats

@@ -15,6 +15,8 @@ struct TableLayout {
   CsvDialect dialect;
   /// One per column. A table without even a header has one column, unnamed.
   std::vector<std::string> names = {""};
+  /// The header has no cell for the first column, so a short row would be misread.
+  bool omits_row_names = false;
   std::uint64_t header_line = 1;
   /// The offset of the header's last byte, from which reading goes on, and that byte's line. The
   /// byte is a line ending, kept so that the LF of a CRLF is not counted as another line.

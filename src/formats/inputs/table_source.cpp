@@ -108,6 +108,11 @@ class TableSource final : public RowSource {
       if (!named && !is_blank(reader_->cell(i))) refuse_unnamed(i);
     }
 
+    if (count < row.size() && layout_.omits_row_names) {
+      throw bad_input(here(fmt::format(
+          "{} cells, where the rows above have {}; name every column in the header on line {}",
+          count, row.size(), layout_.header_line)));
+    }
     if (count < row.size() && !std::exchange(told_short_, true)) {
       notice_(here(fmt::format("only {} of the header's {} cells; the missing ones are empty",
                                count, row.size())));

@@ -85,6 +85,37 @@ TEST(Table, HeaderMayStartWithAHash) {
   EXPECT_EQ(read_table("#,name\n1,al\n").rows, (Rows{{"1", "al"}}));
 }
 
+TEST(Table, ACommentThatFitsTheRowsIsTheHeader) {
+  expect_clean_table("# name,city\nal,Oslo\nbo,Rome\n", false);
+  expect_clean_table("# name\tcity\nal\tOslo\nbo\tRome\n", false);
+  expect_clean_table("# Staff\n# name,city\nal,Oslo\nbo,Rome\n", true);
+  EXPECT_EQ(read_table("# x,y\n1,2\n").columns, (Row{"x", "y"}));
+}
+
+TEST(Table, ACommentAboveAnEvidentHeaderIsANote) {
+  for (const char* note : {"# name,city\n", "## By Al, Bo\n", "# By Al, Bo\n\n"}) {
+    expect_clean_table(note + "name,city\nal,Oslo\nbo,Rome\n"s, true);
+  }
+  EXPECT_EQ(read_table("# By Al, Bo\nname,k\na,1\n").columns, (Row{"name", "k"}));
+}
+
+TEST(Table, ACommentThatMayBeTheHeaderIsRefused) {
+  for (const char* text : {"# sample id,organ\nS1,liver\nS2,heart\n", "# id,k\nS1,NA\nS2,3\n"}) {
+    EXPECT_TRUE(mentions(why_refused(text), "line 1: cannot tell whether this is a note"));
+  }
+}
+
+TEST(Table, AHeaderOneCellShortOfEveryRowLeavesOutRowNames) {
+  const Outcome outcome = read_table("a\tb\nr1\t1\tx\nr2\t2\ty\n");
+  EXPECT_EQ(outcome.columns, (Row{"", "a", "b"}));
+  EXPECT_EQ(outcome.rows, (Rows{{"r1", "1", "x"}, {"r2", "2", "y"}}));
+  EXPECT_TRUE(mentions(outcome.notices, "row names"));
+  EXPECT_EQ(read_table("\"a\",\"b\"\n\"1\",2,3\n").columns, (Row{"", "a", "b"}));
+  EXPECT_EQ(read_table("a,b\n1,2,\n3,4,\n").columns, (Row{"a", "b"}));
+  EXPECT_TRUE(mentions(why_refused("By,Al\na,b,c\n1,2,3\n"), "line 2: 3 cells"));
+  EXPECT_TRUE(mentions(why_refused("a,b\n" + many_lines(",1,2\n") + "1,2\n"), "2 cells, where"));
+}
+
 TEST(Table, NoRowsMeansNoTasks) {
   for (const char* text : {"a,b", "a,b\r\n", "a,b\n,\n"}) {
     EXPECT_EQ(read_table(text).columns, (Row{"a", "b"}));
@@ -115,7 +146,7 @@ TEST(Table, AmbiguityIsRefusedWithTheWayOut) {
 TEST(Table, MalformedTextIsRefusedWithItsLine) {
   EXPECT_TRUE(mentions(why_refused("a,b, a\n1,2,3\n"), "line 1: the header has two columns"));
   EXPECT_TRUE(mentions(why_refused("a,b\r\n\"1\r\n\",2\r\n\r\n3,4,5\r\n"), "line 5: 3 cells"));
-  EXPECT_TRUE(mentions(why_refused("a,b\n1,2,3\n4,5,6\n"), "line 2: 3 cells"));
+  EXPECT_TRUE(mentions(why_refused("a,b\n1,2,3\n4,5\n"), "line 2: 3 cells"));
   EXPECT_TRUE(mentions(why_refused("x\n1,5\n2,5\n"), "line 2: 2 cells"));
   EXPECT_TRUE(mentions(why_refused("In,,Out\na,b,c\n1,2,3\n"), "line 2: column 2 has a value"));
   EXPECT_TRUE(mentions(why_refused("a,\"b\n1,2\n"), "line 1: a quote opens"));
