@@ -9,6 +9,7 @@
 #include <array>
 #include <filesystem>
 #include <iterator>
+#include <optional>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -44,6 +45,15 @@ constexpr std::uint64_t kMaxHashedBytes = 16 << 20;
 template <typename List>
 bool listed(const List& list, std::string_view word) {
   return std::ranges::find(list, word) != list.end();
+}
+
+constexpr std::size_t kMaxFolders = 16;
+
+std::optional<std::string> job_variable(const core::JobSpec& job, const std::string& name) {
+  for (const std::string& entry : job.environment) {
+    if (entry.starts_with(name + "=")) return entry.substr(name.size() + 1);
+  }
+  return {};
 }
 
 std::string in_folder(const core::JobSpec& job, const std::string& path) {
@@ -93,12 +103,57 @@ void require_interpreter(const std::string& program, const std::string& path,
 std::string advice_for(const std::string& program, const core::JobSpec& job) {
   constexpr std::array kShellWords{"cd"sv,   "export"sv, "source"sv, "module"sv,
                                    "exit"sv, "for"sv,    "if"sv};
+  if (job_variable(job, "BASH_FUNC_" + program + "%%") ||
+      job_variable(job, "BASH_FUNC_" + program + "()")) {
+    return fmt::format(
+        "; it is a bash function, so quote the command as one word that starts with it: '{} {{}}'",
+        program);
+  }
   if (is_file(in_folder(job, program))) return "; write ./" + program;
   if (program.find(' ') != std::string::npos)
     return "; quote all of the command as one word, or none of it";
   if (program.find('=') != std::string::npos) return "; to set a variable, write --env " + program;
   return listed(kShellWords, program) ? "; for a shell to run it, quote the command as one word"
                                       : "";
+}
+
+/// Whether the job's environment may let a shell find a bare name that is not found from here.
+bool may_turn_up(const std::string& program, const core::JobSpec& job) {
+  const std::vector<std::string>& words = job.origin.words;
+  if (words.empty() || words[0] == program) return false;
+  if (job_variable(job, "BASH_ENV").value_or("") != variable("BASH_ENV")) return true;
+  const std::string path = ':' + job_variable(job, "PATH").value_or("/");
+  bool relative = false;
+  for (std::size_t i = 0; i < path.size(); ++i) relative |= path[i] == ':' && path[i + 1] != '/';
+  return relative && std::ranges::any_of(words, [](const std::string& word) {
+           return word.find("cd") != std::string::npos;
+         });
+}
+
+/// A word of `CompiledCommand::simple_commands` with its variables put in; empty if one is not set.
+std::string expanded(const std::string& word, const core::JobSpec& job) {
+  std::istringstream parts(word);
+  std::string text;
+  bool is_name = false;
+  for (std::string part; std::getline(parts, part, '\0'); is_name = !is_name) {
+    // Each folder that the script may be in is tried for a relative path.
+    const std::optional<std::string> value = !is_name        ? part
+                                             : part == "PWD" ? "."
+                                                             : job_variable(job, part);
+    if (!value) return {};
+    text += *value;
+  }
+  return text;
+}
+
+/// Adds to the folders that a script may be in. A `cd` may be in a subshell, so none is dropped.
+void follow_cd(const std::vector<std::string>& words, std::vector<fs::path>& folders) {
+  // A folder that differs by task is most often one level down.
+  const bool known = words.size() > 1 && !words.back().empty() && !words.back().starts_with('-');
+  for (std::size_t i = folders.size(); i > 0 && folders.size() < kMaxFolders; --i) {
+    fs::path next = folders[i - 1] / (known ? words.back() : "{}");
+    if (std::ranges::count(folders, next) == 0) folders.push_back(std::move(next));
+  }
 }
 
 std::uint64_t hash_of(const std::string& path) {
@@ -161,6 +216,7 @@ void require_program(const std::string& program, const core::JobSpec& job) {
   const std::optional<std::string> found = exec::find_program(program, job);
   if (!found) {
     const bool searched = program.find('/') == std::string::npos;
+    if (searched && may_turn_up(program, job)) return;
     throw bad_input(fmt::format("cannot run {}: {}{}", formats::shell_quote(program),
                                 searched ? "program not found in PATH" : "no such file",
                                 advice_for(program, job)));
@@ -207,15 +263,24 @@ std::vector<core::Fingerprint> take_fingerprints(
     if (is_file(path) && std::ranges::none_of(prints, same))
       prints.push_back({name, hash_of(path)});
   };
-  for (const std::vector<std::string>& words : commands) {
+  std::vector<fs::path> folders(1);
+  for (std::vector<std::string> words : commands) {
+    for (std::string& word : words) word = expanded(word, job);
     if (words.empty()) continue;
+    if (words[0] == "cd" || words[0] == "pushd") follow_cd(words, folders);
     if (const auto program = exec::find_program(words[0], job)) {
       add(words[0], in_folder(job, *program));
     }
-    for (std::size_t i = 1; i < words.size(); ++i) {
-      const std::string path = in_folder(job, words[i]);
-      if (is_file(path) && (is_interpreter(words[i - 1]) || looks_runnable(path))) {
-        add(words[i], path);
+    for (const fs::path& folder : folders) {
+      for (std::size_t i = words[0].find('/') == std::string::npos ? 1 : 0; i < words.size(); ++i) {
+        const fs::path typed = folder / words[i];
+        const std::string name = folder.empty() ? words[i] : typed.lexically_normal().string();
+        // The folder that `..` leads out of may be one that the tasks make.
+        const std::string exact = in_folder(job, typed.string());
+        const std::string path = is_file(exact) ? exact : in_folder(job, name);
+        if (is_file(path) && (i == 0 || is_interpreter(words[i - 1]) || looks_runnable(path))) {
+          add(name, path);
+        }
       }
     }
   }

@@ -9,6 +9,7 @@
 #include "formats/shell_names.hpp"
 #include "formats/shell_outline.hpp"
 #include "formats/shell_parser.hpp"
+#include "formats/shell_programs.hpp"
 
 namespace posse::formats {
 namespace {
@@ -85,6 +86,10 @@ void write_handovers(Analysis& analysis) {
   }
 }
 
+WordParts all_inputs(const std::string& word, std::span<const std::string> columns) {
+  return find_placeholders({&word, 1}, columns)[0];
+}
+
 /// Adds the inputs as arguments of the last command, ahead of any `;`, `&` or comment.
 WordParts with_inputs_appended(const WordParts& script, std::span<const std::string> columns) {
   const std::string& text = script[0][0].text;
@@ -101,7 +106,7 @@ WordParts with_inputs_appended(const WordParts& script, std::span<const std::str
     }
     end = *found;
   }
-  WordParts parts = find_placeholders(" {}", columns);
+  WordParts parts = all_inputs(" {}", columns);
   parts.front().front().text.insert(0, text, 0, end);
   append_text(parts.back(), std::string_view(text).substr(end));
   return parts;
@@ -117,20 +122,13 @@ bool is_plain(std::string_view text) {
 
 CompiledCommand::CompiledCommand(const CommandLine& line) {
   check_size(line);
-  std::vector<WordParts> words;
-  std::size_t parts = 0;
-  for (const std::string& word : line.words) {
-    words.push_back(find_placeholders(word, line.columns));
-    if ((parts += words.back().size() - 1) > shell::kMaxPlaceholders) {
-      throw shell::too_many_placeholders();
-    }
-  }
+  std::vector<WordParts> words = find_placeholders(line.words, line.columns);
   if (words.size() == 1 && has_shell_syntax(words[0])) {
     compile_script(std::move(words[0]), line);
     return;
   }
   if (!line.columns.empty() && std::ranges::none_of(words, has_placeholder)) {
-    words.push_back(find_placeholders("{}", line.columns));
+    words.push_back(all_inputs("{}", line.columns));
   }
   compile_direct(words);
 }
@@ -171,6 +169,9 @@ void CompiledCommand::compile_direct(const std::vector<WordParts>& typed) {
     }
   }
   if (words[0].fixed()) programs_.push_back(words[0].text);
+  for (std::string& program : shell::wrapped_programs(words, analysis)) {
+    programs_.push_back(std::move(program));
+  }
   simple_commands_ = std::move(analysis.simple_commands);
 }
 

@@ -31,7 +31,8 @@ class CompiledCommand {
   [[nodiscard]] const std::vector<std::string>& programs() const { return programs_; }
 
   /// Fixed words, unquoted, that may name a program or script whose change `--resume` must notice.
-  /// Targets of redirections are left out.
+  /// Targets of redirections are left out. A variable stands as its name between two NULs, and a
+  /// leading `~` as the variable HOME.
   [[nodiscard]] const std::vector<std::vector<std::string>>& simple_commands() const {
     return simple_commands_;
   }

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "formats/brace_syntax.hpp"
 #include "formats/shell_names.hpp"
 
 namespace posse::formats {
@@ -17,19 +18,16 @@ using core::Piece;
 using Modifier = Piece::Modifier;
 using shell::is_digit;
 using shell::is_name_byte;
-using shell::listed;
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::size_t kMaxColumnsShown = 20;
 constexpr std::size_t kMaxNearMissBytes = 64;
 
-constexpr std::string_view kAwkStatements =
-    "print printf next nextfile exit getline break continue return";
-
 /// What a pair of braces holds: pieces, a mistake, or neither if it is ordinary text.
 struct Meaning {
   std::vector<Piece> pieces;
   std::string mistake;
+  bool by_name = false;
 
   [[nodiscard]] bool is_text() const { return pieces.empty() && mistake.empty(); }
 };
@@ -57,8 +55,6 @@ std::string fold(std::string_view name) {
   }
   return folded;
 }
-
-bool is_letter_like(char c) { return is_name_byte(c) || static_cast<unsigned char>(c) >= 0x80; }
 
 /// The bytes to insert, delete, change or swap to turn `a` into `b`.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -92,32 +88,22 @@ bool is_near_miss(std::string_view typed, std::string_view column) {
   return plausible && edit_distance(typed, column) <= allowed;
 }
 
-/// As in `2{p}`, `1!{d}` and `/pattern/{p}`, but not in the path `out/{p}`.
-bool ends_with_sed_address(std::string_view text) {
-  const std::string_view last = text.substr(text.find_last_of(" '\";") + 1);
-  if (last.empty()) return false;
-  return last.ends_with('!') || std::ranges::all_of(last, is_digit) ||
-         (last.starts_with('/') && last.ends_with('/') && std::ranges::count(last, '/') == 2);
-}
-
-/// Whether the text around `{word}` shows that it is another language's.
-bool is_foreign(std::string_view before, std::string_view body, std::string_view after) {
-  if (listed("p d q n N P D g G h H x", body) && ends_with_sed_address(before)) return true;
-  if (after.starts_with('>') || after.starts_with('<')) return true;  // bash: {fd}>file
-  if (before.ends_with('%') || before.ends_with('^') || before.ends_with("->")) return true;
-  if (before.ends_with("HEAD@")) return true;
-  // Perl's $hash{key}, and TeX's \begin{name}. A tab or a newline is more likely than \t or \n.
-  std::size_t start = before.size();
-  while (start > 0 && is_name_byte(before[start - 1])) --start;
-  const std::string_view name = before.substr(start);
-  if (start == 0 || name.empty()) return false;
-  return before[start - 1] == '$' || (before[start - 1] == '\\' && name != "t" && name != "n");
-}
-
 class Reader {
  public:
   explicit Reader(std::span<const std::string> columns) : columns_(columns) {}
 
+  WordParts read_word(std::string_view word);
+
+  /// Call after the last word, since only a command that uses names puts a number in doubt.
+  void check_repetitions() const {
+    if (!uses_names_ || repetition_.empty()) return;
+    throw bad_input(fmt::format(
+        "{{{0}}} after a bracket could be input {0} or a count in a regular expression; for the "
+        "count, double the braces: {{{{{0}}}}}. For the input, write its name or {{{1}}}",
+        repetition_, *read_position(repetition_) - std::ssize(columns_) - 1));
+  }
+
+ private:
   [[nodiscard]] Meaning read(std::string_view before, std::string_view body,
                              std::string_view after) const {
     const auto [name, modifier] = split_modifier(body);
@@ -137,9 +123,25 @@ class Reader {
     for (const bool exact : {true, false}) {
       Meaning named = by_name(body, body, Modifier::None, exact);
       if (named.is_text()) named = by_name(body, name, modifier, exact);
+      named.by_name = true;
       if (!named.is_text()) return named;
     }
-    if (!position) return unknown_name(body, fold(name), is_foreign(before, body, after));
+    if (count > 0 && is_plus_form(body, after_sed_)) {
+      return mistake(body,
+                     "is a form of GNU parallel's --plus, which Posse does not have; use the "
+                     "shell's, as in 'f={}; echo ${f%.gz}'");
+    }
+    if (const std::size_t colon = body.find(':');
+        colon != npos && is_format_spec(body.substr(colon + 1)) &&
+        !by_name(body, body.substr(0, colon), Modifier::None, false).is_text()) {
+      return mistake(
+          body,
+          fmt::format(
+              "is not a column: placeholders take no format, so write {{{}}}, or use printf. {}",
+              body.substr(0, colon), list()));
+    }
+    if (!position)
+      return unknown_name(body, fold(name), is_foreign(before, body, after, after_sed_));
     if (count == 0) {
       return mistake(body,
                      "stands for an input, but there is none; give inputs with :::, --array, "
@@ -149,7 +151,6 @@ class Reader {
         body, fmt::format("is out of range: a task has {} input{}", count, count == 1 ? "" : "s"));
   }
 
- private:
   static Meaning mistake(std::string_view body, std::string_view why) {
     return {{}, fmt::format("{{{0}}} {1}. For literal braces, write {{{{{0}}}}}", body, why)};
   }
@@ -187,16 +188,14 @@ class Reader {
 
   [[nodiscard]] Meaning unknown_name(std::string_view body, std::string_view name,
                                      bool foreign) const {
-    if (name.empty() || listed(kAwkStatements, name)) return {};
+    if (name.empty() || is_awk_statement(name)) return {};
     if (std::ranges::all_of(columns_, &std::string::empty)) return {};
     const auto near = std::ranges::find_if(
         columns_, [&](const std::string& column) { return is_near_miss(name, fold(column)); });
     if (near != columns_.end()) {
       return mistake(body, fmt::format("is not a column; did you mean {{{}}}? {}", *near, list()));
     }
-    const bool identifier =
-        !body.starts_with(' ') && !is_digit(name[0]) && std::ranges::all_of(name, is_letter_like);
-    if (!identifier || foreign) return {};
+    if (body.starts_with(' ') || !looks_like_name(name) || foreign) return {};
     return mistake(body, "is not a column. " + list());
   }
 
@@ -211,12 +210,23 @@ class Reader {
   }
 
   std::span<const std::string> columns_;
+  bool after_sed_ = false;
+  bool uses_names_ = false;
+  std::string_view repetition_;  ///< The body of a placeholder such as that of `[0-9]{2}`.
 };
 
-}  // namespace
+/// Where `word` first names sed, which alone reads `/data/{n}` as an address and a command.
+std::size_t find_sed(std::string_view word) {
+  for (std::size_t at = word.find("sed"); at != npos; at = word.find("sed", at + 1)) {
+    const std::size_t start = at > 0 && word[at - 1] == 'g' ? at - 1 : at;
+    const bool starts = start == 0 || !is_name_byte(word[start - 1]);
+    if (starts && (at + 3 == word.size() || shell::is_any(word[at + 3], " \t"))) return at;
+  }
+  return npos;
+}
 
-WordParts find_placeholders(std::string_view word, std::span<const std::string> columns) {
-  const Reader reader(columns);
+WordParts Reader::read_word(std::string_view word) {
+  const std::size_t sed = find_sed(word);
   WordParts parts(1);
   std::size_t done = 0;
   for (std::size_t open = word.find('{'); open != npos; open = word.find('{', open + 1)) {
@@ -224,7 +234,9 @@ WordParts find_placeholders(std::string_view word, std::span<const std::string> 
     if (close == npos || word[close] != '}') continue;
     const std::string_view before = word.substr(0, open);
     const std::string_view after = word.substr(close + 1);
-    const Meaning meaning = reader.read(before, word.substr(open + 1, close - open - 1), after);
+    const std::string_view body = word.substr(open + 1, close - open - 1);
+    after_sed_ = after_sed_ || sed < open;
+    const Meaning meaning = read(before, body, after);
     if (meaning.is_text()) continue;
 
     if (before.ends_with('{') && after.starts_with('}')) {
@@ -234,6 +246,11 @@ WordParts find_placeholders(std::string_view word, std::span<const std::string> 
       continue;
     }
     if (!meaning.mistake.empty()) throw bad_input(meaning.mistake);
+    uses_names_ = uses_names_ || meaning.by_name;
+    if ((before.ends_with(']') || before.ends_with(')')) && !meaning.by_name && !body.empty() &&
+        body[0] != '0' && std::ranges::all_of(body, is_digit)) {
+      repetition_ = body;
+    }
     append_text(parts.back(), word.substr(done, open - done));
     for (const Piece& piece : meaning.pieces) {
       if (&piece != meaning.pieces.data()) parts.emplace_back();
@@ -243,7 +260,24 @@ WordParts find_placeholders(std::string_view word, std::span<const std::string> 
     done = close + 1;
   }
   append_text(parts.back(), word.substr(done));
+  after_sed_ = after_sed_ || sed != npos;
   return parts;
+}
+
+}  // namespace
+
+std::vector<WordParts> find_placeholders(std::span<const std::string> words,
+                                         std::span<const std::string> columns) {
+  Reader reader(columns);
+  std::vector<WordParts> found;
+  std::size_t parts = 0;
+  for (const std::string& word : words) {
+    found.push_back(reader.read_word(word));
+    parts += found.back().size() - 1;
+    if (parts > shell::kMaxPlaceholders) throw shell::too_many_placeholders();
+  }
+  reader.check_repetitions();
+  return found;
 }
 
 void append_text(core::Word& word, std::string_view text) {

@@ -13,10 +13,10 @@ namespace posse::formats {
 /// columns: then a new part starts before each further column, as `x{}y` gives `xA` and `By`.
 using WordParts = std::vector<core::Word>;
 
-/// `columns` is as in `CommandLine`. Throws `Error` (bad input) for a placeholder that names no
-/// column.
-[[nodiscard]] WordParts find_placeholders(std::string_view word,
-                                          std::span<const std::string> columns);
+/// Reads the words of a command. `columns` is as in `CommandLine`. Throws `Error` (bad input) for a
+/// placeholder that names no column.
+[[nodiscard]] std::vector<WordParts> find_placeholders(std::span<const std::string> words,
+                                                       std::span<const std::string> columns);
 
 /// Appends fixed text, extending the last piece if that is text too.
 void append_text(core::Word& word, std::string_view text);

@@ -1,6 +1,7 @@
 #include "formats/shell_commands.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "formats/shell_names.hpp"
 
@@ -118,6 +119,7 @@ void inspect_evaluation(Analysis& analysis, const std::string& name, Words argum
     const std::string reason =
         name + " would run an input as shell code; write the commands in the script itself";
     flow.forbid(arguments[0].contents, reason);
+    analysis.run_file(arguments[0]);
     if (listed("/dev/stdin /dev/fd/0", arguments[0].text)) flow.forbid(context.input, reason);
   }
 }
@@ -148,10 +150,56 @@ void inspect_passing(Analysis& analysis, const std::string& name, Words argument
     for (const Word& word : arguments) flow.derive(context.output, word.flow);
   } else if (program == "cat" || program == "tee") {
     flow.copy(context.output, context.input);
-    for (const Word& word : arguments) flow.copy(context.output, word.contents);
+    for (const Word& word : arguments) {
+      flow.copy(context.output, word.contents);
+      if (program == "tee") flow.copy(analysis.file(word), context.input);
+    }
   } else if (listed("awk cut grep head rev sed sort tac tail tr uniq xargs", program)) {
     flow.derive(context.output, context.input);
   }
+}
+
+/// `word` with each variable's name between NULs, if nothing else in it is unknown.
+std::optional<std::string> spelling(const Analysis& analysis, const Word& word, bool with_inputs) {
+  std::string text;
+  for (const Atom& atom : word.value) {
+    const auto variable = analysis.plain_variables.find(atom.begin);
+    if (atom.code < Atom::kInput) {
+      text += static_cast<char>(atom.code);
+    } else if (atom.code == Atom::kUnknown && variable != analysis.plain_variables.end()) {
+      text += '\0' + variable->second + '\0';
+    } else if (with_inputs && atom.code == Atom::kInput) {
+      text += '\0' + variable_name(analysis.source.piece(atom.begin)) + '\0';
+    } else if (with_inputs && atom.code == Atom::kNumber) {
+      text += '\0';
+    } else {
+      return {};
+    }
+  }
+  if (word.pattern && (text == "~" || text.starts_with("~/"))) {
+    return std::string("\0HOME\0", 6) + text.substr(1);
+  }
+  return word.pattern ? std::nullopt : std::optional(text);
+}
+
+bool prints_names(std::string_view program, Words arguments) {
+  const auto has = [&](auto test) { return std::ranges::any_of(arguments, test); };
+  if (program == "stat") {
+    const auto names = [](const Word& w) {
+      return w.text.find("%n") != npos || w.text.find("%N") != npos;
+    };
+    return has(names) || !has([](const Word& w) { return w.text.find('%') != npos; });
+  }
+  if (listed("grep egrep fgrep zgrep rg", program)) {
+    return has([](const Word& w) {
+      if (w.text.starts_with("--")) return w.text.starts_with("--files-with");
+      return is_option(w) && w.text.find_first_of("lLHrR") != npos;
+    });
+  }
+  return listed(
+      "ls dir vdir find fd fdfind locate tree du file which mktemp wc cksum b2sum md5sum sha1sum "
+      "sha224sum sha256sum sha384sum sha512sum",
+      program);
 }
 
 }  // namespace
@@ -208,12 +256,29 @@ void Analysis::use_as_array(const std::string& name) {
               "without quotes");
 }
 
+Flow::Node Analysis::file(const Word& word) {
+  const std::optional<std::string> path = spelling(*this, word, true);
+  if (!path || path->starts_with("/dev/")) return flow.add();
+  return flow.variable('>' + path->substr(path->starts_with("./") ? 2 : 0));
+}
+
+void Analysis::run_file(const Word& word) {
+  flow.forbid(file(word),
+              "an input would be written into a script that is then run; have the script read "
+              "\"$1\", and pass the input as an argument, as in: bash job.sh {}");
+}
+
 void Analysis::record(Words words) {
-  std::vector<std::string>& fixed = simple_commands.emplace_back();
-  if (!words[0].fixed()) fixed.emplace_back();
+  std::vector<std::string>& known = simple_commands.emplace_back();
   for (const Word& word : words) {
-    if (word.fixed()) fixed.push_back(word.text);
+    const std::optional<std::string> text = spelling(*this, word, false);
+    if (text || known.empty()) known.push_back(text.value_or(""));
   }
+}
+
+void inspect_report(Analysis& analysis, Words words, const Context& context) {
+  if (!prints_names(base_name(words[0].text), words.subspan(1))) return;
+  for (const Word& word : words.subspan(1)) analysis.flow.mention(context.output, word.flow);
 }
 
 void inspect_command(Analysis& analysis, Words words, const Context& context) {

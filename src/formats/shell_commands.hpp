@@ -54,6 +54,10 @@ struct Analysis {
   std::set<std::string> functions;
   std::set<std::string> associative_arrays;
   std::vector<std::vector<std::string>> simple_commands;
+  /// By the place of a `$NAME` or `${NAME}`: the name.
+  std::map<std::uint32_t, std::string> plain_variables;
+  /// By the place of a script's word: the programs that it cannot do without.
+  std::map<std::uint32_t, std::vector<std::string>> script_programs;
 
   /// The places where words that are scripts begin.
   std::set<std::uint32_t> scripts;
@@ -76,12 +80,19 @@ struct Analysis {
   void use_as_name(Flow::Node node);
   /// Notes that `name` is an array, so that `declare name=VALUE` would parse the value.
   void use_as_array(const std::string& name);
+  /// What the command writes to the file that `word` names, wherever it is spelt the same way.
+  Flow::Node file(const Word& word);
+  /// Notes that the file that `word` names is run as a script.
+  void run_file(const Word& word);
   /// Adds to `simple_commands`.
   void record(Words words);
 };
 
 /// Notes what a simple command in a script does with its words.
 void inspect_command(Analysis& analysis, Words words, const Context& context);
+
+/// Notes the names of files that a program such as `ls` prints.
+void inspect_report(Analysis& analysis, Words words, const Context& context);
 
 /// Finds the shells that `words` start, directly or through wrappers, and reads their scripts.
 void inspect_launch(Analysis& analysis, Words words, const Context& context);

@@ -24,7 +24,12 @@ void Parser::dollar(Word& word, Quoting quoting) {
 
   const Nested nested(*this);
   const std::size_t start = at_++;
-  if (take("{")) {
+  const bool braced = take("{");
+  if (const std::string name = peek_name();
+      !name.empty() && (!braced || peek(name.size()) == '}')) {
+    analysis_.plain_variables[text_[start].begin] = name;
+  }
+  if (braced) {
     braced_parameter(word, quoting);
   } else if (take("[")) {
     arithmetic('[', ']');

@@ -36,7 +36,8 @@ void Flow::link(Node to, Edge edge) {
   edges_[to].push_back(edge);
 }
 
-std::vector<Flow::Node> Flow::trace(std::vector<Node> start, std::vector<bool>& seen) const {
+std::vector<Flow::Node> Flow::trace(std::vector<Node> start, std::vector<bool>& seen,
+                                    bool with_mentions) const {
   std::vector<Node> found;
   while (!start.empty()) {
     const Node node = start.back();
@@ -44,7 +45,9 @@ std::vector<Flow::Node> Flow::trace(std::vector<Node> start, std::vector<bool>& 
     if (seen[node]) continue;
     seen[node] = true;
     found.push_back(node);
-    for (const Edge& edge : edges_[node]) start.push_back(edge.from);
+    for (const Edge& edge : edges_[node]) {
+      if (with_mentions || edge.passing != Passing::Mentioned) start.push_back(edge.from);
+    }
   }
   return found;
 }
@@ -56,7 +59,7 @@ bool Flow::holds_input(const std::vector<Node>& nodes) const {
 std::vector<std::uint32_t> Flow::check() const {
   std::vector<bool> free_of_inputs(edges_.size());
   for (const auto& [reason, nodes] : forbidden_) {
-    if (holds_input(trace(nodes, free_of_inputs))) throw refused(reason);
+    if (holds_input(trace(nodes, free_of_inputs, true))) throw refused(reason);
   }
 
   std::vector<std::uint32_t> integers;
@@ -64,7 +67,7 @@ std::vector<std::uint32_t> Flow::check() const {
   for (const Node node : trace(evaluated_, seen)) {
     if (inputs_.contains(node)) integers.push_back(inputs_.at(node));
     for (const Edge& edge : edges_[node]) {
-      if (edge.alters && holds_input(trace({edge.from}, free_of_inputs))) {
+      if (edge.passing == Passing::Altered && holds_input(trace({edge.from}, free_of_inputs))) {
         throw refused(
             "shell arithmetic can run text as code, and here it gets a part of an input, which "
             "cannot be checked beforehand; use a placeholder that is the whole number, such as "

@@ -22,9 +22,12 @@ class Flow {
   Node variable(const std::string& name);
 
   /// `to` may hold all that `from` holds.
-  void copy(Node to, Node from) { link(to, {from, false}); }
+  void copy(Node to, Node from) { link(to, {from, Passing::Whole}); }
   /// `to` may hold some of what `from` holds, or an altered form.
-  void derive(Node to, Node from) { link(to, {from, true}); }
+  void derive(Node to, Node from) { link(to, {from, Passing::Altered}); }
+  /// `to` is a report that may name `from` among sizes and counts. Arithmetic on it is taken to be
+  /// on those, as in `$(du {} | cut -f1)`.
+  void mention(Node to, Node from) { link(to, {from, Passing::Mentioned}); }
 
   /// A shell evaluates `node` as arithmetic.
   void evaluate(Node node) { evaluated_.push_back(node); }
@@ -36,14 +39,16 @@ class Flow {
   [[nodiscard]] std::vector<std::uint32_t> check() const;
 
  private:
+  enum class Passing : std::uint8_t { Whole, Altered, Mentioned };
   struct Edge {
     Node from;
-    bool alters;
+    Passing passing;
   };
 
   void link(Node to, Edge edge);
   /// Marks all that reaches `start`, and returns the nodes that were not marked before.
-  std::vector<Node> trace(std::vector<Node> start, std::vector<bool>& seen) const;
+  std::vector<Node> trace(std::vector<Node> start, std::vector<bool>& seen,
+                          bool with_mentions = false) const;
   [[nodiscard]] bool holds_input(const std::vector<Node>& nodes) const;
 
   std::vector<std::vector<Edge>> edges_;  ///< By the node that they lead to.

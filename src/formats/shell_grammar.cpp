@@ -1,5 +1,6 @@
 #include "formats/shell_names.hpp"
 #include "formats/shell_parser.hpp"
+#include "formats/shell_programs.hpp"
 
 namespace posse::formats::shell {
 
@@ -17,13 +18,23 @@ void Parser::and_or() {
   const std::size_t first = outline_.steps.size();
   pipeline();
   std::size_t uncertain = outline_.steps.size();
+  bool plain = true;
   while (sees("&&") || sees("||")) {
     if (sees("||")) uncertain = first;
+    plain = plain && sees("&&");
     at_ += 2;
     skip_lines();
+    plain = plain && !sees_keyword("!");
     pipeline();
   }
-  doubt_from(uncertain);
+  // A script that ends in `a && b` succeeds only by running both.
+  if (!plain || !at_script_end()) doubt_from(uncertain);
+}
+
+bool Parser::at_script_end() const {
+  std::size_t ahead = 0;
+  while (is_any(peek(ahead), " \t\n;")) ++ahead;
+  return peek(ahead) == kEnd;
 }
 
 void Parser::doubt_from(std::size_t step) {
@@ -130,7 +141,7 @@ void Parser::for_clause() {
   if (!take_arithmetic()) {
     const Word name = word();
     analysis_.use_as_name(name.flow);
-    if (name.text == "PATH") outline_.steps.emplace_back();
+    if (guides_lookup(name.text)) outline_.steps.emplace_back();
     const Flow::Node variable = flow_.variable(name.text);
     skip_lines();
     if (take_keyword("in")) {
@@ -215,7 +226,9 @@ void Parser::simple_command() {
     }
     if (associative) analysis_.associative_arrays.insert(peek_name());
     std::optional<Word> assigned = words.empty() || declares ? assignment() : std::nullopt;
-    if (assigned) sets_path = sets_path || leading_name(assigned->text) == "PATH";
+    if (assigned) sets_path = sets_path || guides_lookup(leading_name(assigned->text));
+    // As in `export $(cat .env)`, which may set anything.
+    if (declares && !assigned) sets_path = true;
     if (!assigned || declares) words.push_back(assigned ? std::move(*assigned) : word());
   }
   if (end == start) unexpected();
@@ -232,8 +245,10 @@ void Parser::simple_command() {
     return;
   }
   outline_.end_of_arguments = text_[end - 1].end;
-  outline_.steps.push_back({words[0].fixed() && !sets_path ? words[0].text : "", true});
   inspect_command(analysis_, words, context_);
+  outline_.steps.push_back({.program = words[0].fixed() && !sets_path ? words[0].text : "",
+                            .certain = true,
+                            .wrapped = wrapped_programs(words, analysis_)});
 }
 
 std::optional<Word> Parser::assignment() {

@@ -1,49 +1,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "formats/shell_commands.hpp"
 #include "formats/shell_names.hpp"
 #include "formats/shell_parser.hpp"
+#include "formats/shell_programs.hpp"
+#include "formats/shell_wrappers.hpp"
 
 namespace posse::formats::shell {
 namespace {
 
 constexpr auto npos = std::string::npos;
-constexpr int kAll = 1 << 30;
 constexpr int kMaxLaunches = 100;
-
-/// A program that runs the command in its arguments. Any other program may do so too, so `sh -c`
-/// is looked for everywhere; this table is needed to tell `timeout 5 ssh` from `man ssh`.
-struct Wrapper {
-  std::string_view names;
-  std::string_view valued;  ///< Letters of the options that take a value; "*" if any may.
-  int operands = 0;         ///< Before the command.
-  std::string_view code;    ///< Options whose value goes to a shell.
-  std::string_view joins;   ///< Options that send the whole command to a shell.
-  std::string_view clears;  ///< Options that drop the environment; "*" if it always is.
-};
-
-constexpr std::array<Wrapper, 16> kWrappers{{
-    {"env", "uC", 0, "-S --split-string", "", "- -i --ignore-environment"},
-    {"exec", "a", 0, "", "", "-c"},
-    {"nohup setsid busybox command", ""},
-    {"nice ionice stdbuf time", "ncpioef"},
-    {"timeout", "sk", 1},
-    {"taskset chrt chroot", "", 1},
-    {"xargs", "aEdILnPs"},
-    {"flock", "wE", 1, "-c --command"},
-    {"sudo doas", "ugCDhpRrTtU", 0, "", "-s -i --shell --login", "*"},
-    {"su runuser", "*", kAll, "-c --command --session-command", "", "*"},
-    {"script", "*", kAll, "-c --command"},
-    {"sbatch", "*", 0, "--wrap"},
-    {"nix-shell", "*", kAll, "--run --command"},
-    {"srun mpirun mpiexec numactl strace sshpass", "*"},
-    {"docker podman kubectl", "*", 2, "", "", "*"},
-    {"apptainer singularity", "BH", 2, "", "", "-e -C --cleanenv --containall"},
-}};
 
 /// Programs whose arguments are data, even if they read `sh -c`.
 constexpr std::string_view kNoLaunchers = "echo printf grep egrep fgrep pgrep ls cat wc test man";
@@ -85,6 +55,7 @@ class Launch {
       if (is_shell(word) || listed(kOtherShells, name)) {
         shell();
       } else if (listed("-exec -execdir -ok -okdir", name)) {
+        mark_found_names();
         expect_program(nullptr);
       } else if (expecting_) {
         program(name);
@@ -116,8 +87,38 @@ class Launch {
 
   void forbid(std::size_t first, std::size_t end, const std::string& reason) {
     const Flow::Node all = flow_.add();
-    for (; first < std::min(end, words_.size()); ++first) flow_.copy(all, words_[first].flow);
+    for (; first < std::min(end, words_.size()); ++first) {
+      flow_.copy(all, words_[first].flow);
+      if (is_marked(words_[first])) flow_.copy(all, replacement_);
+    }
     flow_.forbid(all, reason);
+  }
+
+  [[nodiscard]] bool is_marked(const Word& word) const {
+    return !marker_.empty() && word.text.find(marker_) != npos;
+  }
+
+  /// What `find` puts for {} is chosen by the words before its first -exec.
+  void mark_found_names() {
+    if (std::exchange(in_find_, true)) return;
+    marker_ = "{}";
+    replacement_ = flow_.add();
+    for (const Word& word : words_.first(at_)) flow_.mention(replacement_, word.flow);
+  }
+
+  void mark_xargs_input(const std::string& option) {
+    const std::size_t letter = option.find_first_not_of("0oprtx", 1);
+    if (letter == npos) return;
+    if (option.starts_with("--replace")) {
+      marker_ = option.find('=') == npos ? "{}" : option.substr(option.find('=') + 1);
+    } else if (!is_any(option[letter], "Ii")) {
+      return;
+    } else if (letter + 1 < option.size()) {
+      marker_ = option.substr(letter + 1);
+    } else {
+      marker_ = option[letter] == 'I' && at_ + 1 < words_.size() ? words_[at_ + 1].text : "{}";
+    }
+    replacement_ = context_.input;
   }
 
   static std::string reparsed_by(std::string_view program) {
@@ -145,9 +146,7 @@ class Launch {
     }
     if (is_one_of(wrapper_->joins, text)) forbid(at_, npos, reparsed_by(wrapper_name_));
     if (is_one_of(wrapper_->clears, text)) drops_environment_ = true;
-    if (wrapper_name_ == "xargs" && text.starts_with("-I") && at_ + 1 < words_.size()) {
-      marker_ = attached ? text.substr(2) : words_[at_ + 1].text;
-    }
+    if (wrapper_name_ == "xargs") mark_xargs_input(text);
     if (text.starts_with("--entrypoint")) entry_point();
 
     const bool unknown =
@@ -195,6 +194,8 @@ class Launch {
       --operands_;
     } else {
       unknown_program();
+      if (!in_find_) inspect_report(analysis_, words_.subspan(at_), context_);
+      if (wrapper_name_ == "sbatch" || name != words_[at_].text) analysis_.run_file(words_[at_]);
       stop_expecting();
       if (listed(kNoLaunchers, name) && !words_[0].text.ends_with("find")) at_ = words_.size();
     }
@@ -305,7 +306,10 @@ class Launch {
           "a shell would read an input as code from its standard input or a pipe; use sh -c 'gzip "
           "{}' instead";
       if (reads_input || i >= words_.size()) flow_.forbid(context_.input, reason);
-      if (i < words_.size()) flow_.forbid(words_[i].contents, reason);
+      if (i < words_.size()) {
+        flow_.forbid(words_[i].contents, reason);
+        analysis_.run_file(words_[i]);
+      }
     }
     // In `bash $options -c SCRIPT`, $options might also be a script file.
     if (!has_script && i + 1 < words_.size() && words_[i].value.size() == 1 &&
@@ -325,8 +329,8 @@ class Launch {
       flow_.forbid(word.flow, as_argument("this shell's script"));
       return;
     }
-    if (!marker_.empty() && word.text.find(marker_) != npos) {
-      flow_.forbid(context_.input, as_argument("a script by way of xargs -I"));
+    if (is_marked(word)) {
+      flow_.forbid(replacement_, as_argument("a script by way of xargs -I or find -exec"));
     }
     if (in_nested_run_) flow_.forbid(word.flow, nested_run_reason());
     flow_.forbid(word.expansions,
@@ -345,7 +349,8 @@ class Launch {
     inner.scope = std::to_string(flow_.add());
     analysis_.bind(inner.scope, words_.subspan(index + 1), 0);
     try {
-      Parser(analysis_, word.value, inner).parse();
+      const Outline outline = Parser(analysis_, word.value, inner).parse();
+      analysis_.script_programs[word.first.begin] = certain_programs(outline, analysis_);
     } catch (const SyntaxError&) {
       // With nothing to put in it, the script is for its own shell to judge.
       if (holds_input(word)) throw;
@@ -372,13 +377,15 @@ class Launch {
   std::size_t at_ = 0;
   const Wrapper* wrapper_ = nullptr;
   std::string_view wrapper_name_;
-  std::string marker_;  ///< What `xargs -I` replaces with its standard input.
+  std::string marker_;  ///< What `xargs -I` or `find -exec` replaces, even within a word.
+  Flow::Node replacement_ = 0;
   int launches_ = 0;
   int operands_ = 0;
   bool expecting_ = true;     ///< The next operand names a program.
   bool maybe_value_ = false;  ///< The next word may belong to the last option.
   bool drops_environment_ = false;
   bool in_nested_run_ = false;
+  bool in_find_ = false;
 };
 
 }  // namespace

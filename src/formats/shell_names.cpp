@@ -56,6 +56,10 @@ bool is_posix_shell(std::string_view program) {
                                     without_version(program));
 }
 
+bool guides_lookup(std::string_view variable) {
+  return listed("PATH BASH_ENV BASH_CMDS", variable);
+}
+
 bool is_builtin(std::string_view name) {
   return listed(
       ". : [ alias bg bind break builtin caller cd command compgen complete compopt continue "

@@ -12,6 +12,7 @@
 ///   shell_flow       follows inputs through variables and pipes to where they would be evaluated
 ///   shell_commands   what builtins do with their words
 ///   shell_launchers  the same for programs that start other programs
+///   shell_programs   the programs that a command cannot do without
 namespace posse::formats::shell {
 
 /// Linux starts no program that has a longer argument.
@@ -47,5 +48,7 @@ constexpr bool is_any(int c, std::string_view bytes) {
 /// Whether `program` is a shell with the quoting rules of `sh`.
 [[nodiscard]] bool is_posix_shell(std::string_view program);
 [[nodiscard]] bool is_builtin(std::string_view name);
+/// Whether setting this variable can change what the name of a command refers to.
+[[nodiscard]] bool guides_lookup(std::string_view variable);
 
 }  // namespace posse::formats::shell

@@ -129,6 +129,7 @@ bool Parser::redirection() {
   }
   const bool both = prefix == 0 && sees("&>");
   if (!both && !(is_any(peek(prefix), "<>") && at_word_end(prefix))) return false;
+  const bool of_output = prefix == 0 || (prefix == 1 && peek() == '1');
   at_ += both ? 1 : prefix;
 
   std::string_view kind;
@@ -142,6 +143,8 @@ bool Parser::redirection() {
     flow_.copy(context_.input, target.flow);
   } else if (kind == "<") {
     flow_.copy(context_.input, target.contents);
+  } else if (of_output && listed("> >> >|", kind)) {
+    flow_.copy(analysis_.file(target), context_.output);
   } else if (kind == ">&") {
     flow_.forbid(target.flow, "bash expands the word after >& twice; write > {} 2>&1");
   } else if (kind.starts_with("<<")) {

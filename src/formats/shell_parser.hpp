@@ -21,8 +21,9 @@ class SyntaxError : public Error {
 struct Outline {
   struct Step {
     std::string program;   ///< Empty if it is not fixed, or if the command sets PATH.
-    bool certain = false;  ///< Runs whatever the steps before it did, and has no fallback.
+    bool certain = false;  ///< No task succeeds without starting it, and it has no fallback.
     std::size_t pipeline = 0;
+    std::vector<std::string> wrapped;  ///< The programs that it is sure to start.
   };
   struct Pipeline {
     Atom first;
@@ -98,6 +99,7 @@ class Parser {
   // Commands, in shell_grammar.cpp.
   void list();
   void and_or();
+  [[nodiscard]] bool at_script_end() const;
   /// Marks the steps from `step` on as ones that may not run.
   void doubt_from(std::size_t step);
   void pipeline();

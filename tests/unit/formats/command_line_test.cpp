@@ -77,17 +77,32 @@ TEST(Placeholders, IgnoreCaseAndSurroundingSpacesUnlessThatIsAmbiguous) {
 }
 
 TEST(Placeholders, OtherLanguagesKeepTheirBraces) {
-  for (const char* text :
-       {"${HOME}", "${1}", "${#}", "${sample}", "{print}", "{print $1}", "{ next }", "{a,b}",
-        "{1..3}", R"({"sample": 1})", "%{http_code}", "$h{key}", "\\begin{table}", "/x/{p}", "2{d}",
-        "{{.Id}}", "{n++}", "{"}) {
-    EXPECT_EQ(table({"x", text, "{3}"}).arguments(), Strings({"x", text, "9"}));
+  for (const char* text : {"${HOME}",        "${1}",
+                           "${#}",           "${sample}",
+                           "{print}",        "{print $1}",
+                           "{ next }",       "{a,b}",
+                           "{1..3}",         R"({"sample": 1})",
+                           "%{http_code}",   "$h{key}",
+                           "\\begin{table}", "/x/{p}",
+                           "2{d}",           "{{.Id}}",
+                           "{n++}",          "{",
+                           "{n--}",          "{a..z}",
+                           "{print x}",      "{w out.txt}",
+                           "{sample:.x}",    "{sample:1}",
+                           "{sample: .id}",  "{%s}",
+                           "{%.2f}",         "{% x %}",
+                           "{#1}",           "${f%.gz}",
+                           "{/a,/b}",        "{/x/d}",
+                           "{,.bak}",        "{2,3}"}) {
+    EXPECT_EQ(table({"sed", text, "{3}"}).arguments(), Strings({"sed", text, "9"}));
   }
   EXPECT_EQ(Task({{"x", "{name}"}, {"a"}}).arguments(), Strings({"x", "{name}", "a"}));
 }
 
 TEST(Placeholders, AnUnknownColumnIsAnErrorThatNamesTheColumns) {
-  for (const char* text : {"{nothing}", "out/{p}", "{nothing/.}", "{smaple}", "{learning-rate}"}) {
+  for (const char* text : {"{nothing}", "out/{p}", "{nothing/.}", "{smaple}", "{learning-rate}",
+                           "{batch-size}", "{sample-id}", "{sample.id}", "{sample name}",
+                           "{sample:03d}", "{sample:.2f}", "/data/{n}"}) {
     EXPECT_TRUE(contains(table({"x", text}).complaint(), "{sample}, {learning rate}")) << text;
   }
   EXPECT_TRUE(contains(table({"x", "{samples/}"}).complaint(), "did you mean {sample}?"));
@@ -98,6 +113,22 @@ TEST(Placeholders, APositionBeyondTheColumnsSaysHowToWriteLiteralBraces) {
   for (const char* text : {"{2}", "{-2}", "{99999999999999999999}"}) {
     EXPECT_TRUE(contains(Task{{"x", text}, {"f"}}.complaint(), "out of range")) << text;
   }
+}
+
+TEST(Placeholders, ThePlusFormsOfGnuParallelAreAnError) {
+  for (const char* text : {"{..}", "{/..}", "{+.}", "{+/}", "{##}", "{%.gz}", "{2%_1.fq}", "{#in/}",
+                           "{/a/b}", "{:-x}"}) {
+    EXPECT_TRUE(contains(Task{{"x", text}, {"f"}}.complaint(), "--plus")) << text;
+  }
+}
+
+TEST(Placeholders, ANumberAfterABracketIsInDoubtAmongNamedColumns) {
+  for (const char* text : {"[0-9]{2}", "(ab){2}"}) {
+    EXPECT_TRUE(contains(table({"x", text, "{sample}"}).complaint(), "braces: {{2}}")) << text;
+  }
+  EXPECT_EQ(table({"x", "[a]{{2}}", "[a]{-3}", "{sample}"}).arguments(),
+            Strings({"x", "[a]{2}", "[a]0.5", "in/a.fq"}));
+  EXPECT_EQ(table({"x", "[a]{2}"}).arguments(), Strings({"x", "[a]0.5"}));
 }
 
 TEST(Placeholders, DoubledBracesAreLiteral) {

@@ -176,7 +176,7 @@ TEST_F(Quoting, AShellNamedByAVariableIsFound) {
 }
 
 TEST_F(Quoting, AnUnknownWrapperThatDropsTheEnvironmentFailsTheTask) {
-  const Outcome outcome = run({{"env", "-u", "POSSE_INPUT_1", "sh", "-c", "echo [{}]"}, {"a"}});
+  const Execution outcome = run({{"env", "-u", "POSSE_INPUT_1", "sh", "-c", "echo [{}]"}, {"a"}});
   EXPECT_NE(outcome.status, 0);
   EXPECT_TRUE(contains(outcome.output, "POSSE_INPUT_1"));
 }

@@ -61,7 +61,7 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-struct Outcome {
+struct Execution {
   int status = -1;
   std::string output;  ///< Standard output and standard error.
 };
@@ -79,13 +79,13 @@ class Runner : public testing::Test {
     std::filesystem::remove_all(folder_);
   }
 
-  [[nodiscard]] Outcome run(const Task& task) const {
+  [[nodiscard]] Execution run(const Task& task) const {
     const CompiledCommand compiled = task.compile();
     return execute(task.expand(compiled.command().arguments),
                    task.expand(compiled.command().variables));
   }
 
-  [[nodiscard]] Outcome execute(Strings arguments, Strings variables = {}) const {
+  [[nodiscard]] Execution execute(Strings arguments, Strings variables = {}) const {
     variables.insert(variables.end(), {"PATH=/usr/bin:/bin", "HOME=" + folder_, "SHELL=/bin/bash"});
     const std::vector<char*> argv = pointers(arguments);
     const std::vector<char*> envp = pointers(variables);
@@ -101,7 +101,7 @@ class Runner : public testing::Test {
       _exit(127);
     }
     close(ends[1]);
-    Outcome outcome;
+    Execution outcome;
     std::array<char, 4096> buffer{};
     for (ssize_t size = 0; (size = read(ends[0], buffer.data(), buffer.size())) > 0;) {
       outcome.output.append(buffer.data(), size);

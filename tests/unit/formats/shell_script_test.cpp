@@ -42,7 +42,7 @@ TEST_F(Pipelines, ForgiveAStageThatAClosedPipeStopped) {
            "while :; do echo ok; done | head -1",
            "(yes ok | cat) | head -1",
        }) {
-    const Outcome outcome = run({{script}});
+    const Execution outcome = run({{script}});
     EXPECT_EQ(outcome.status, 0) << script;
     EXPECT_EQ(outcome.output, "ok\n") << script;
   }
@@ -130,6 +130,7 @@ TEST_F(Arithmetic, TakesIntegersAndNothingElse) {
 TEST_F(Arithmetic, AsksNothingOfInputsThatDoNotReachIt) {
   for (const Strings& words : std::vector<Strings>{
            {"echo $(( $(wc -l < {1}) / {2} ))"},
+           {"echo $(( $(ls {1} | wc -l) + $(du -s {1} | cut -f1) ))"},
            {"n=$(grep -c x {1}); echo $((n + 1))"},
            {"f={1}; echo $(( ${#f} + {#} ))"},
            {"[ {1} -gt 3 ] || [[ {1} == 3 ]]"},
@@ -158,6 +159,16 @@ TEST(Refusals, NameWhatWouldRunAnInputAsCode) {
            {{"$tool -c 'echo {}'"}, "as an argument"},
            {{"bash", "-c", "-e{}"}, "options of a shell"},
            {{"echo {} | xargs -I% sh -c 'echo %'"}, "xargs -I"},
+           {{"b=$(ls {}); bash -c \"echo $b\""}, "as an argument"},
+           {{"eval \"$(timeout 5 md5sum {})\""}, "eval"},
+           {{"find {} -type f | xargs -I@ sh -c 'wc -l @'"}, "xargs -I"},
+           {{"ls {} | xargs -rI @ sh -c 'wc -l @'"}, "xargs -I"},
+           {{"grep -l x {} | xargs -i sh -c 'wc -l {{}}'"}, "xargs -I"},
+           {{"ls {} | xargs -I@ ssh host wc @"}, "ssh"},
+           {{"find", ".", "-name", "{}", "-exec", "sh", "-c", "wc -l {{}}", ";"}, "find -exec"},
+           {{"cat > j.sh <<E\nwc {}\nE\nbash j.sh"}, "written into a script"},
+           {{"echo wc {} | tee {#}.sh; ./{#}.sh"}, "written into a script"},
+           {{"echo wc {} >> $t; sbatch $t"}, "written into a script"},
            {{"tcsh", "-c", "echo {}"}, "as an argument"},
            {{"docker", "run", "--entrypoint", "sh", "image", "-c", "echo {}"}, "as an argument"},
            {{"echo echo {} | sort | bash"}, "standard input"},
@@ -206,6 +217,11 @@ TEST(Refusals, SpareCommandsThatOnlyLookAlike) {
            {"tidy() { rm {}; }; trap tidy EXIT"},
            {"t=$(mktemp); trap 'rm $t' EXIT; sort {} > $t"},
            {"ssh host \"gzip $(printf %q {})\""},
+           {"find {} -exec sh -c 'wc -l \"$1\"' sh {{}} \\;"},
+           {"ls {} | xargs -I@ wc -l @"},
+           {"n=$(stat -c %s {}); sh -c \"echo $n\""},
+           {"echo {} > $log; bash $script {}"},
+           {"printf 'wc %q' {} > j.sh; bash j.sh"},
            {"ssh host 'cat > copy' < {}"},
            {"ssh", "-i", "{}.key", "{}", "echo", "{#}"},
            {"grep", "ssh", "{}"},
@@ -251,6 +267,19 @@ TEST_F(Programs, AreThoseThatEveryTaskIsSureToNeed) {
            {{"./run-{}", "x"}, {}},
            {{"A=1 'zcat' {} | ./count | sort"}, {"bash", "zcat", "./count", "sort"}},
            {{"echo start; mkdir -p out; tool {}"}, {"bash", "mkdir", "tool"}},
+           {{"mkdir -p out && tool {}"}, {"bash", "mkdir", "tool"}},
+           {{"cd /tmp && tool {} | ./other"}, {"bash", "tool"}},
+           {{"export A=1; nice -n 5 tool {}"}, {"bash", "nice", "tool"}},
+           {{"sh", "-ec", "tool {}"}, {"sh", "tool"}},
+           {{"env", "A={}", "timeout", "-k", "1", "5", "tool"}, {"env", "timeout", "tool"}},
+           {{"env", "PATH=/opt", "tool"}, {"env"}},
+           {{"env", "-C", "sub", "./tool"}, {"env"}},
+           {{"./env", "tool"}, {"./env"}},
+           {{"bash", "-lc", "tool {}"}, {"bash"}},
+           {{"BASH_ENV=x bash -c 'tool {}'"}, {"bash"}},
+           {{"export $(cat .env); tool {}"}, {"bash"}},
+           {{"test -e {} && tool; true"}, {"bash"}},
+           {{"cd sub && tool {} || true"}, {"bash"}},
            {{"make {}; ./built"}, {"bash", "make"}},
            {{"first {} && second"}, {"bash", "first"}},
            {{"tool {} || fallback"}, {"bash"}},
@@ -275,11 +304,18 @@ TEST_F(Programs, LeaveOutExportedFunctions) {
   unsetenv("BASH_FUNC_exported%%");
 }
 
+TEST(SimpleCommands, NameThePlainVariablesInTheirWords) {
+  using namespace std::string_literals;
+  EXPECT_EQ(Task({{"~/a \"${B}\"/c $D ${E%x} {}"}, {"a"}}).compile().simple_commands(),
+            std::vector<Strings>({{"\0HOME\0/a"s, "\0B\0/c"s, "\0D\0"s}}));
+}
+
 TEST(SimpleCommands, HoldFixedWordsWithoutQuotesOrRedirections) {
-  const Task task{{R"(python3 "my job.py" {} >log 2>&1 | $tool -v; sh -c './inner {} x')"}, {"a"}};
-  EXPECT_EQ(
-      task.compile().simple_commands(),
-      std::vector<Strings>({{"python3", "my job.py"}, {"", "-v"}, {"sh", "-c"}, {"./inner", "x"}}));
+  const Task task{{R"(python3 "my job.py" {} >log 2>&1 | $(tool) -v; sh -c './inner {} x')"},
+                  {"a"}};
+  EXPECT_EQ(task.compile().simple_commands(),
+            std::vector<Strings>(
+                {{"python3", "my job.py"}, {"tool"}, {"", "-v"}, {"sh", "-c"}, {"./inner", "x"}}));
   EXPECT_EQ(Task({{"{}", "job.py"}, {"a"}}).compile().simple_commands(),
             std::vector<Strings>({{"", "job.py"}}));
 }
