@@ -2,6 +2,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "base/machine.hpp"
 #include "cli/attend.hpp"
 #include "cli/dry_run.hpp"
@@ -62,6 +64,18 @@ client::InputSource read_inputs(formats::InputReader& reader, const core::Comman
   return [next, first = std::move(first)]() mutable {
     return first ? std::exchange(first, std::nullopt) : next();
   };
+}
+
+/// A table with no header would lose its first row, and only a column's name shows that it has one.
+void note_unused_header(const core::Origin& origin) {
+  std::vector<std::string> names = origin.columns;
+  std::erase(names, "");
+  const std::string command = quoted(origin.words);
+  const auto used = [&](const std::string& name) {
+    return ::strcasestr(command.c_str(), ("{" + name).c_str()) != nullptr;
+  };
+  if (names.empty() || std::ranges::any_of(names, used)) return;
+  say("the table's header is not run as a task: " + printable(quoted(names), 80));
 }
 
 /// The run to go on with. Its label is enough here; its store is opened, or repaired, later.
@@ -137,6 +151,7 @@ Exit run_verb(const Arguments& arguments) {
 
   const formats::CompiledCommand command({spec.origin.words, spec.origin.columns, arguments.shell});
   spec.command = command.command();
+  if (!arguments.quiet && !before) note_unused_header(spec.origin);
   try {
     prepare(command, spec);
   } catch (const Error& error) {

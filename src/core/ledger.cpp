@@ -5,6 +5,8 @@ namespace {
 
 // A task that takes its own supervisor down must not come back for ever.
 constexpr std::uint32_t kMaxLosses = 3;
+// The output that one slot's reserve may come to.
+constexpr std::uint64_t kReserveBytes = 32 << 20;
 
 }  // namespace
 
@@ -88,7 +90,11 @@ void Ledger::settle(NodeId holder, Result result) {
     if (result.outcome == Outcome::Lost) {
       ++lease.tries.losses;
     } else {
-      pace_.add(result.elapsed);
+      // A task that prints much counts as long, so that a reserve cannot run far past a slow
+      // reader.
+      const auto printed =
+          static_cast<std::int64_t>(std::min(result.output_bytes(), kReserveBytes));
+      pace_.add(std::max(result.elapsed, kLeaseAhead * printed / std::int64_t{kReserveBytes}));
     }
     conclude(lease, std::move(result));
     return;

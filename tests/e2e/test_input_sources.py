@@ -201,3 +201,9 @@ def test_inputs_can_be_the_programs(posse):
     tasks = posse.rows("tasks", 1)
     assert [task["exit_code"] for task in tasks] == [0, 127]
     assert "no-such-program" in tasks[1]["reason"]
+
+
+def test_a_table_whose_columns_are_not_named_says_which_row_is_its_header(posse):
+    (posse.work / "bare.csv").write_text("S1,a.fq\nS2,b.fq\n")
+    assert b"not run as a task: S1 a.fq" in posse("run", "--table", "bare.csv", "echo").stderr
+    assert b"header" not in posse("run", "--table", "bare.csv", "echo", "{s1}").stderr
