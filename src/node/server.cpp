@@ -11,6 +11,14 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t kMaxUnreadBytes = 32 << 20;
 constexpr std::uint64_t kLeastOutputBytes = 4096;
 
+std::uint64_t weight_of(const std::vector<core::Result>& results) {
+  std::uint64_t bytes = 0;
+  for (const core::Result& result : results) {
+    if (result.output_bytes() > 0) bytes += std::max(result.output_bytes(), kLeastOutputBytes);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Server::Server(net::Loop& loop, store::Store& store, ServerOptions options)
@@ -41,6 +49,7 @@ void Server::receive(PeerId id, wire::Message message) {
   Peer& peer = peers_.at(id);
   if (peer.worker) {
     if (auto* report = std::get_if<core::Report>(&message)) {
+      uncommitted_bytes_ += weight_of(report->results);
       return core_.report(id, std::move(*report), steady_now());
     }
     return std::holds_alternative<wire::Trouble>(message) ? tell_clients(message) : drop(id);
@@ -83,6 +92,9 @@ void Server::fail(const Error& error) {
 
 void Server::step() {
   if (failure_) return;
+  // A reader that is busy is also behind by what is about to be committed.
+  const bool reading = unread_bytes_ && !reader_waits_;
+  core_.throttle(options_.job, reading && *unread_bytes_ + uncommitted_bytes_ > kMaxUnreadBytes);
   core::Server::Actions actions = core_.step(steady_now());
   for (auto& [peer, order] : actions.orders) send(peer, std::move(order));
   if (actions.commit) store_commit(std::make_shared<core::Commit>(std::move(*actions.commit)));
@@ -121,12 +133,10 @@ void Server::committed(const core::Commit& commit) {
 
   committed_ = commit.serial;
   for (const core::JobChange& change : commit.changes) {
-    for (const core::Result& result : change.results) {
-      if (!unread_bytes_ || !result.final() || result.output_bytes() == 0) continue;
-      *unread_bytes_ += std::max(result.output_bytes(), kLeastOutputBytes);
-    }
+    const std::uint64_t bytes = weight_of(change.results);
+    uncommitted_bytes_ -= std::min(uncommitted_bytes_, bytes);
+    if (unread_bytes_) *unread_bytes_ += bytes;
   }
-  core_.throttle(options_.job, unread_bytes_ > kMaxUnreadBytes);
   core_.committed(steady_now());
   step();
   std::erase_if(debts_, [&](const Debt& debt) {

@@ -88,6 +88,8 @@ class Server {
   Inputs inputs_;  ///< Of the grants of the last commit.
   /// Output committed since the job's follower last had nothing to write; unset without one.
   std::optional<std::uint64_t> unread_bytes_;
+  std::uint64_t uncommitted_bytes_ = 0;
+  bool reader_waits_ = false;
   std::vector<StoreThread::Errand> stalled_;
   std::optional<wire::Trouble> trouble_;  ///< Why the store is stalled.
   bool cancelled_ = false;

@@ -128,10 +128,11 @@ void Server::follow(PeerId peer, wire::Follow request) {
   if (!peers_.contains(peer)) return;
   if (request.seen >= committed_ && (core_.find(request.job) || core_.committing())) {
     unread_bytes_ = 0;
-    core_.throttle(request.job, false);
+    reader_waits_ = true;
     peers_.at(peer).following = std::move(request);
     return;
   }
+  reader_waits_ = false;
   ask_store(peer, [this, peer, request, serial = committed_](store::Store& store) -> Sequel {
     return [this, peer, job = request.job, serial, page = store.follow(request)]() mutable {
       page.serial = serial;

@@ -1,6 +1,10 @@
 #include "spool/checksum.hpp"
 
 #include <xxhash.h>
+// Where the library was built with it, this has the same calls use the widest vectors at hand.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include <new>
 
