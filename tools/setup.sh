@@ -25,7 +25,7 @@ need_test_tools() {
   esac
   need_build_tools
   need_packages libgtest-dev librapidcheck-dev parallel python3-venv strace util-linux iproute2 \
-    procps sqlite3 "${clang[@]}"
+    procps sqlite3 xz-utils "${clang[@]}"
   if [[ -n $version ]]; then PATH=/usr/lib/llvm-$version/bin:$PATH; fi
   need_venv build/venv tools/requirements.txt
   PATH=$PWD/build/venv/bin:$PATH

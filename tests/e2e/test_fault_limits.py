@@ -105,18 +105,18 @@ def test_closed_standard_streams_never_lead_output_into_the_state(posse, closed)
 
 @pytest.fixture
 def with_process_limit(posse):
-    """Root has no such limit, and a namespace gives a user a count that starts from nothing."""
+    """Root has no such limit. An unused user, or a namespace, has a count that starts from 0."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o777)
         program = shutil.copy(PROGRAM, folder)
         posse.work = Path(folder)
         posse.env["POSSE_DIR"] = f"{folder}/state"
-        nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-        user = nobody if os.geteuid() == 0 else []
+        unused = ["setpriv", "--reuid=64123", "--regid=64123", "--clear-groups"]
+        user = unused if os.geteuid() == 0 else ["unshare", "-Uc"]
 
         def wrapper(limit):
             script = f'ulimit -u {limit} && shift && exec {program} "$@"'
-            return [*user, "unshare", "-Uc", "bash", "-c", script, "bash"]
+            return [*user, "bash", "-c", script, "bash"]
 
         yield wrapper
 
