@@ -6,7 +6,7 @@ namespace {
 // A task that takes its own supervisor down must not come back for ever.
 constexpr std::uint32_t kMaxLosses = 3;
 // The output that one slot's reserve may come to.
-constexpr std::uint64_t kReserveBytes = 32 << 20;
+constexpr std::uint64_t kReserveBytes = 16 << 20;
 
 }  // namespace
 
