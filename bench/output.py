@@ -41,7 +41,8 @@ def large(rig: Rig) -> list[Row]:
     def stored(scratch: Path) -> float:
         posse = Posse(scratch)
         seconds = posse.run(["cat"], tasks, stdin=lines)
-        for task in range(1, tasks + 1):
+        # Beyond the usual size, the earlier output has expired.
+        for task in range(1 if tasks <= 8 else tasks - 5, tasks + 1):
             expect(f"bytes stored for task {task}", posse.stored_bytes(task), size)
         return megabytes / seconds
 
