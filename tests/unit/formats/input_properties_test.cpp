@@ -73,9 +73,7 @@ std::string output_of(const std::string& command) {
 }
 
 TEST(InputProperties, ProductsAndLinksAgreeWithGnuParallel) {
-  if (!output_of("parallel --version 2>&1").starts_with("GNU parallel")) {
-    GTEST_SKIP() << "GNU parallel is not installed";
-  }
+  ASSERT_TRUE(output_of("parallel --version 2>&1").starts_with("GNU parallel"));
   const TempFile file("x\n\n");
   // Every way of linking three sources.
   for (const int links : {0, 1, 2, 3}) {
