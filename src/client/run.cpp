@@ -28,6 +28,14 @@ std::string make_spool(const std::string& parent, core::JobId job) {
   return path;
 }
 
+/// The slots of a run that names no number.
+std::uint32_t default_slots(const core::Needs& needs) {
+  // A run inside a task has that task's CPUs, which the task lends it while it waits.
+  const auto lent =
+      static_cast<std::uint32_t>(std::strtoul(variable("POSSE_CPUS").c_str(), nullptr, 10));
+  return std::max(1U, (lent > 0 ? lent : usable_cpus()) / needs.cpus);
+}
+
 /// Keeping the list is a courtesy to the disk, and no reason for a run to fail.
 template <typename Work>
 void tend_retention(const Work& work) {
@@ -149,13 +157,6 @@ class Run {
 RunReport run(const store::StateFolder& state, RunPlan plan, Audience& audience,
               const Interrupt& interrupt) {
   return Run(state, std::move(plan), audience, interrupt).execute();
-}
-
-std::uint32_t default_slots(const core::Needs& needs) {
-  // A run inside a task has that task's CPUs, which the task lends it while it waits.
-  const auto lent =
-      static_cast<std::uint32_t>(std::strtoul(variable("POSSE_CPUS").c_str(), nullptr, 10));
-  return std::max(1U, (lent > 0 ? lent : usable_cpus()) / needs.cpus);
 }
 
 }  // namespace posse::client

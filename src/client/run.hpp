@@ -56,7 +56,4 @@ struct RunReport {
 RunReport run(const store::StateFolder& state, RunPlan plan, Audience& audience,
               const Interrupt& interrupt);
 
-/// The slots of a run that names no number.
-[[nodiscard]] std::uint32_t default_slots(const core::Needs& needs);
-
 }  // namespace posse::client

@@ -71,7 +71,6 @@ class Ledger {
   [[nodiscard]] const Pace& pace() const { return pace_; }
   [[nodiscard]] Stop stopped() const { return stop_; }
   [[nodiscard]] bool ended() const;
-  [[nodiscard]] std::uint64_t total() const { return total_; }
   [[nodiscard]] std::uint64_t waiting() const { return waiting_.size(); }
   [[nodiscard]] std::uint64_t held_by(NodeId holder) const;
   [[nodiscard]] NodeId holder_of(TaskId task) const;

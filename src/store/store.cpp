@@ -17,6 +17,8 @@ namespace {
 
 Error damaged(const std::string& what) { return {Error::Cause::Damaged, what}; }
 
+bool holds_a_job(Database& database) { return database.number("SELECT max(job) FROM jobs") != 0; }
+
 Database open_checked(const std::string& folder) {
   const std::string path = database_path(folder);
   const bool labelled = exists(label_path(folder));
@@ -26,7 +28,7 @@ Database open_checked(const std::string& folder) {
     throw damaged(path + (file ? " has been cut short" : " is missing"));
   }
   Database database = open_database(path);
-  if (labelled && database.number("SELECT max(job) FROM jobs") == 0) {
+  if (labelled && !holds_a_job(database)) {
     throw damaged(path + " has lost its job");
   }
   const std::string witness = read_if_present(witness_path(folder));
@@ -94,8 +96,7 @@ void Store::commit(core::Commit& commit) {
 
 void Store::apply(const core::JobChange& change) {
   if (change.submitted) {
-    if (database_->number("SELECT max(job) FROM jobs") != 0)
-      throw bad_input(folder_ + " holds a job already");
+    if (holds_a_job(*database_)) throw bad_input(folder_ + " holds a job already");
     write_spec(*database_, change.job, *change.submitted);
   }
   JobRow job =
